@@ -12,7 +12,7 @@ Wherever a command takes a _CHECKPOINT_, give its number or its label.
 
 The project is no part of a checkpoint. Where the session had changed nothing, a checkpoint shows
 the project as it is now, so your own edits are never rewound. HOME, /tmp and running programs are
-no part of it either.
+no part of it either, nor is what a program has changed in a mapped file and not yet synced.
 
 # WHEN ONE IS TAKEN
 
@@ -47,12 +47,13 @@ those. A rewind is a checkpoint like any other, and removes none: it prints the 
 it back.
 
 - It works while the session runs. Watchers get their events, and a directory that stays remains a
-  program's working directory. A program that has a rewound file open keeps the file that it had.
+  program's working directory. A program that has a rewound file open keeps the file that it had,
+  so restart a server whose database you rewind.
 - Files that come back get the present time, so that builds see them. Only a whole rewind leaves
-  ignored files their old times, or old build output would look newer than its source.
+  ignored and binary files their old times, or old build output would look newer than its source.
 - The agent is told, in the output of its next command. Its conversation is not rewound.
 - What you have merged since then belongs to the project, and stays. Run *gym undo* first to rewind
-  that too.
+  that too. After an undo, the checkpoints since the merge have its files again.
 - A lock file that git held at the checkpoint does not come back.
 
 # FORKING
@@ -72,9 +73,15 @@ That room does not count toward the quotas. It has a budget of its own: *--max-h
 
 Over the budget, on a full disk, or beyond 10,000 checkpoints, the oldest go first. No write fails
 for their sake. Those with a label always stay, and so does the one that takes back the last rewind.
+If those fill the budget, the others get half of it on top.
+
+The last two checkpoints stay too while the disk has room, if need be without their largest files.
+A file that is larger than the budget is not kept. Name paths to rewind the rest, as in *gym rewind
+4 ':!.venv'*.
 
 *gym discard* puts the history in the trash with its session, less dependency and build directories,
-and less the oldest checkpoints if it is over 64 MiB.
+and less the oldest checkpoints if it is over 64 MiB. So does a run that ends with no changes, if it
+had some on the way.
 
 # AFTER A CRASH
 

@@ -56,7 +56,7 @@ static int print_path(struct changeset *changeset, const char *path, const char 
     if (r == -ENOTTY)
         return fail(r, "%s is no text for a terminal; send it to a file with >", name);
     if (r == -ENODATA)
-        return fail(r, "that checkpoint has lost %s, to a crash or a full disk", name);
+        return fail(r, "that checkpoint has lost %s, to a crash or for lack of room", name);
     return r < 0 ? fail_errno(r, "cannot read %s", name) : 0;
 }
 

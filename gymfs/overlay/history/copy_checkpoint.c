@@ -35,8 +35,9 @@ static int copy_files(struct session *from, const struct table *target, struct o
         const struct entry *entry = CONTAINER_OF(link, struct entry, link);
         r = entry->version.id ? copy_version_from(&reader, to, entry) : 0;
         if (r == -ENODATA)
-            return fail(r, "that checkpoint has lost %s, to a crash or a full disk; choose another",
-                        entry->path);
+            return fail(
+                r, "that checkpoint has lost %s, to a crash or for lack of room; choose another",
+                entry->path);
         if (r < 0)
             return fail_errno(r, "cannot copy %s", entry->path);
         if (entry->version.id > to->history->last_version)

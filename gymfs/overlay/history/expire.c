@@ -143,27 +143,87 @@ static size_t needed_until(const struct needs *needs, const char *name)
     return file ? (size_t)file->number : 0;
 }
 
-/* The first place from which all checkpoints can stay. */
+/* How far the history must shrink. */
+struct goal {
+    uint64_t bytes;
+    /* Not 0 if the disk can spare this much beyond the checkpoints that must stay. */
+    uint64_t bytes_for_rest;
+    struct written_version incoming; /* about to be saved, unless its id is 0 */
+};
+
+struct saved_file {
+    struct strmap_entry *need;
+    uint64_t size;
+};
+
+DEFINE_VEC(saved_file_vec, struct saved_file);
+
+static int largest_first(const void *a, const void *b)
+{
+    uint64_t left = (*(struct saved_file *const *)a)->size;
+    uint64_t right = (*(struct saved_file *const *)b)->size;
+
+    return (left < right) - (left > right);
+}
+
+/* Lists the files that only automatic checkpoints need, and notes the size of the others. */
+static void measure(struct history *history, const struct needs *needs, const struct strvec *saved,
+                    const struct goal *goal, struct saved_file_vec *files)
+{
+    struct saved_file_name incoming = saved_version_name(goal->incoming.id);
+
+    history->staying_bytes = 0;
+    for (size_t i = 0; i <= saved->count; i++) {
+        const char *name = i < saved->count ? saved->items[i] : incoming.text;
+        struct strmap_entry *need = strmap_find(&needs->until, name);
+        if (!need)
+            continue;
+        uint64_t size = i < saved->count ? saved_size(history, name) : on_disk(goal->incoming.size);
+        if (need->number == INT_MAX)
+            history->staying_bytes += size;
+        else
+            vec_push(files, NEW(struct saved_file, need, size));
+    }
+    vec_sort(files, largest_first);
+}
+
+/*
+ * Returns the first place from which all checkpoints can stay. A file is given up, and its
+ * checkpoints are kept without it, if it could never fit, or if it would cost the last two. Those
+ * take back the latest command, which matters most when that has removed much.
+ */
 static size_t choose_cut(struct history *history, const struct needs *needs,
-                         const struct strvec *saved, uint64_t max_bytes)
+                         const struct strvec *saved, const struct goal *goal)
 {
     const struct checkpoint_vec *all = &needs->log->checkpoints;
     AUTO_FREE uint64_t *freed_at = xzalloc((all->count + 1) * sizeof *freed_at);
-    uint64_t bytes = (uint64_t)history->log_length;
+    AUTO_OWNED struct saved_file_vec files = {0};
     size_t expirable = all->count - needs->stays_before[all->count];
     size_t max_expirable = expirable > MAX_EXPIRABLE ? MAX_EXPIRABLE / 4 * 3 : expirable;
+    size_t end = all->count - (goal->bytes_for_rest ? MIN(all->count, 2) : 0);
+    uint64_t bytes = (uint64_t)history->log_length;
     size_t cut = 0;
 
-    VEC_EACH (const char *, name, saved) {
-        size_t until = needed_until(needs, name);
-        uint64_t size = until > 0 ? saved_size(history, name) : 0;
-        bytes += size;
-        if (until <= all->count)
-            freed_at[until] += size;
+    measure(history, needs, saved, goal, &files);
+    uint64_t max_bytes =
+        MAX(goal->bytes - MIN(goal->bytes, history->staying_bytes), goal->bytes_for_rest);
+    VEC_EACH (const struct saved_file *, file, &files) {
+        if (file->size > max_bytes && goal->bytes_for_rest) {
+            file->need->number = 0;
+            continue;
+        }
+        bytes += file->size;
+        freed_at[file->need->number] += file->size;
     }
-    for (; cut < all->count && (bytes > max_bytes || expirable > max_expirable); cut++) {
+    for (; cut < end && (bytes > max_bytes || expirable > max_expirable); cut++) {
         bytes -= freed_at[cut + 1] + (stays(needs, cut) ? 0 : all->items[cut]->entries_length);
         expirable -= !stays(needs, cut);
+    }
+    VEC_EACH (const struct saved_file *, file, &files) {
+        if (bytes > max_bytes && (size_t)file->need->number > cut) {
+            file->need->number = 0;
+            bytes -= file->size;
+        }
     }
     history->expirable = expirable;
     return cut;
@@ -246,7 +306,7 @@ static void go_back_to_log(struct overlay *overlay, const struct needs *needs, s
     }
 }
 
-int history_expire(struct overlay *overlay, uint64_t bytes)
+static int expire(struct overlay *overlay, const struct goal *goal)
 {
     struct history *history = overlay->history;
     AUTO_HISTORY_LOG struct history_log log = {0};
@@ -262,7 +322,7 @@ int history_expire(struct overlay *overlay, uint64_t bytes)
     if (r < 0)
         return r;
     find_needs(&needs);
-    size_t cut = choose_cut(history, &needs, &saved, bytes);
+    size_t cut = choose_cut(history, &needs, &saved, goal);
     encode_staying(history, &needs, cut, &frames, &left);
     /* The log comes first, unless there is no room for that, so that a kill leaves it true. */
     r = log_replace(history, &frames, true);
@@ -275,25 +335,33 @@ int history_expire(struct overlay *overlay, uint64_t bytes)
     return r;
 }
 
-/* It frees a quarter more than it must, so that it need not run again at once. */
-void history_expire_for(struct overlay *overlay, uint64_t size)
+int history_expire(struct overlay *overlay, uint64_t bytes)
+{
+    return expire(overlay, &(struct goal){.bytes = bytes});
+}
+
+/*
+ * It frees a quarter more than it must, so that it need not run again at once. Labelled checkpoints
+ * may fill the budget, and must not end the automatic ones for good, so those always get half.
+ */
+void history_expire_for(struct overlay *overlay, struct written_version incoming)
 {
     struct history *history = overlay->history;
 
     if (history->expirable == 0)
         return;
     uint64_t max = budget(overlay);
-    if (history_size(history) + size > max)
-        history_expire(overlay, max / 4 * 3 > size ? max / 4 * 3 - size : 0);
+    if (history_size(history) + incoming.size > MAX(max, history->staying_bytes + max / 2))
+        expire(overlay, &(struct goal){max / 4 * 3, max / 8 * 3, incoming});
     else if (history->expirable > MAX_EXPIRABLE)
-        history_expire(overlay, max);
+        expire(overlay, &(struct goal){max, max / 2, incoming});
 }
 
 void history_maybe_expire(struct overlay *overlay)
 {
     if (!overlay->history || !overlay->history->has_grown)
         return;
-    history_expire_for(overlay, 0);
+    history_expire_for(overlay, (struct written_version){0});
     overlay->history->has_grown = false;
 }
 

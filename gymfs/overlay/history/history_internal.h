@@ -9,6 +9,10 @@
 #define HISTORY_PLAN "rewind"
 #define HISTORY_NOTICE "notice"
 
+enum {
+    MAX_NOTICE = 2048
+};
+
 /* entry.c */
 
 /* What the session has at one path. With neither a mask nor a mode, it has nothing. */
@@ -24,7 +28,8 @@ struct entry {
     char *origin;
     /* Of a written file. In a plan, any file gets this mtime, unless that is 0. */
     struct written_version version;
-    uint64_t merged_at; /* the last checkpoint at which a merge took the path, or 0 */
+    uint64_t merged_at; /* of the last merge that took the path and is not undone, or 0 */
+    bool is_put_back;   /* of a rewind's target: an undo has since put back the project's entry */
 };
 
 DEFINE_VEC(entry_vec, struct entry);
@@ -81,6 +86,22 @@ int log_leave_out(struct overlay *overlay, const struct strvec *dirs);
 int log_append(struct history *history, const struct buf *frame);
 int log_replace(struct history *history, const struct buf *frames, bool durable);
 
+/* undone_merges.c */
+
+/* Like log_state_at(), with the work of the merges before `number` that were undone after it. */
+void log_view_at(const struct history_log *log, uint64_t number, struct table *state);
+
+/* The state before one merge, kept for the next path of that merge. All zeros is an empty one. */
+struct before_merge {
+    uint64_t merge;
+    struct table state;
+};
+
+/* The entry that the path had before its `merged_at`, which is not 0; or NULL. */
+const struct entry *before_merge_find(struct before_merge *before, const struct history_log *log,
+                                      const struct entry *merged);
+void before_merge_clear(struct before_merge *before);
+
 /* open.c and take.c */
 
 struct history {
@@ -105,8 +126,9 @@ struct history {
     char *prompt;
     char *command;
 
-    int64_t saved_bytes; /* in files/; negative until they are first needed */
-    bool has_grown;      /* since the budget was last checked */
+    int64_t saved_bytes;    /* in files/; negative until they are first needed */
+    uint64_t staying_bytes; /* of those, for checkpoints that must stay, when last counted */
+    bool has_grown;         /* since the budget was last checked */
 };
 
 /* Makes history/ and files/, if they are missing. */
@@ -145,8 +167,8 @@ int versions_reconcile(struct overlay *overlay, const struct entry_vec *known);
 uint64_t history_size(struct history *history);
 /* Counts a file that has come to files/, or with a negative `sign` has left it. */
 void history_charge(struct overlay *overlay, uint64_t size, int sign);
-/* Makes room in the budget for a file that is about to be saved. */
-void history_expire_for(struct overlay *overlay, uint64_t size);
+/* Makes room in the budget for a version that is about to be saved, or else gives that up. */
+void history_expire_for(struct overlay *overlay, struct written_version incoming);
 /* Drops the oldest automatic checkpoints, until at most `bytes` are left. */
 int history_expire(struct overlay *overlay, uint64_t bytes);
 
@@ -197,7 +219,8 @@ int plan_target(struct session *session, const struct history_log *log, uint64_t
  */
 int plan_make(struct overlay *overlay, const struct table *target,
               const struct rewind_request *request, struct rewind_plan *plan);
-/* Gives the plan's files the present time, as far as builds must see them as new. */
+
+/* renew_times.c: gives the plan's files the present time, as far as builds must see them as new. */
 void plan_renew_times(struct overlay *overlay, struct rewind_plan *plan);
 
 /* restore.c: makes the view as the entries say. It can be repeated after a kill. */

@@ -102,7 +102,7 @@ int image_open(struct session *session, uint64_t number, struct overlay **image)
 
     if (r < 0)
         return r;
-    log_state_at(&log, number, &state);
+    log_view_at(&log, number, &state);
     return open_state(session, &state, image);
 }
 

@@ -6,10 +6,23 @@
 #include "lib/quote.h"
 #include "lib/str.h"
 #include "overlay/history/history_internal.h"
-#include "overlay/usage.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
+
+static void mark_put_back(const struct history_log *log, uint64_t number, struct table *target)
+{
+    VEC_EACH (const struct checkpoint *, checkpoint, &log->checkpoints) {
+        AUTO_ENTRIES struct entry_vec entries = {0};
+        if (checkpoint->number >= number && checkpoint->kind == CHECKPOINT_UNDO)
+            checkpoint_entries(checkpoint, &entries);
+        VEC_EACH (const struct entry *, undone, &entries) {
+            struct entry *entry = state_find(target, undone->path);
+            if (entry)
+                entry->is_put_back = true;
+        }
+    }
+}
 
 int plan_target(struct session *session, const struct history_log *log, uint64_t number,
                 struct table *target)
@@ -17,11 +30,12 @@ int plan_target(struct session *session, const struct history_log *log, uint64_t
     AUTO_STATE struct table last = {0};
     bool met_merge = false;
 
-    log_state_at(log, number, target);
+    log_view_at(log, number, target);
     log_state_at(log, CHECKPOINT_NOW, &last);
     int r = state_expand_redirects(session, target);
     if (r < 0)
         return r;
+    mark_put_back(log, number, target);
     TABLE_EACH (link, &last) {
         const struct entry *entry = CONTAINER_OF(link, struct entry, link);
         if (entry->merged_at > number)
@@ -127,12 +141,27 @@ static void fit_to_project(struct overlay *overlay, struct entry *entry)
     }
 }
 
+/* A file that an undo has put back has a new ctime, which must not pass for the user's edit. */
+static void follow_put_back(struct overlay *overlay, struct entry *entry)
+{
+    struct stat_data *was = &entry->mask.was;
+    struct lower_status status;
+
+    if (!was->mode || lower_stat(overlay, lower_at(overlay, entry->path), &status) < 0)
+        return;
+    struct stat_data now = stat_data_of(&status.st);
+    if (now.mode == was->mode && now.size == was->size && same_time(now.mtime, was->mtime))
+        *was = now;
+}
+
 /* Returns what the path is to have, or NULL if it stays as it is. */
 static struct entry *choose_entry(const struct rewind_planner *planner, const char *path)
 {
     const struct entry *present = state_find(planner->present, path);
-    const struct entry *target = state_find(planner->target, path);
+    struct entry *target = state_find(planner->target, path);
 
+    if (target && target->is_put_back)
+        follow_put_back(planner->overlay, target);
     if (entry_same_dentry(present, target) && entry_same_mask(present, target))
         return NULL;
     AUTO_FREE char *dir = path_dirname(path);
@@ -233,10 +262,11 @@ static int prepare_entry(struct rewind_planner *planner, struct entry *entry)
         return 0;
     AUTO_FREE char *name = quote_name(entry->path);
     if (r == -ENOENT)
-        return fail(r,
-                    "checkpoint %" PRIu64 " has lost %s, to a crash or a full disk; choose another "
-                    "checkpoint, or name the paths to rewind",
-                    planner->request->number, name);
+        return fail(
+            r,
+            "checkpoint %" PRIu64 " has lost %s, to a crash or for lack of room; choose "
+            "another checkpoint, or name the paths to rewind, or to leave out as in ':!DIR'",
+            planner->request->number, name);
     return fail_errno(r, "cannot bring back %s", name);
 }
 
@@ -258,53 +288,4 @@ int plan_make(struct overlay *overlay, const struct table *target,
             return r;
     }
     return 0;
-}
-
-static int by_mtime(const void *a, const void *b)
-{
-    struct timespec left = (*(struct entry *const *)a)->version.mtime;
-    struct timespec right = (*(struct entry *const *)b)->version.mtime;
-
-    return is_later(left, right) - is_later(right, left);
-}
-
-/* The time of the regular file that the entry shows from the project, or 0. */
-static struct timespec project_mtime(struct overlay *overlay, const struct entry *entry)
-{
-    const char *path = entry->mode ? entry->origin : entry->mask.was.mode ? NULL : entry->path;
-    struct lower *lower = path ? lower_find_path(overlay, path) : NULL;
-    struct lower_status status;
-
-    if (!lower || lower_stat(overlay, lower, &status) < 0 || !S_ISREG(status.st.st_mode))
-        return (struct timespec){0};
-    return status.st.st_mtim;
-}
-
-/*
- * What was built must not come to look newer than a source that it was older than. So a whole
- * rewind leaves ignored files their old times, and the new times are in the order of the old.
- */
-void plan_renew_times(struct overlay *overlay, struct rewind_plan *plan)
-{
-    AUTO_VEC struct entry_vec files = {0};
-    struct timespec time = file_clock(overlay);
-
-    VEC_EACH (struct entry *, entry, &plan->entries) {
-        struct timespec old =
-            entry->version.id ? entry->version.mtime : project_mtime(overlay, entry);
-        if (S_ISDIR(entry->mode) || (!entry->version.id && !old.tv_sec) ||
-            (plan->is_whole && usage_path_is_ignored(overlay, entry->path, false)))
-            continue;
-        entry->version.mtime = old;
-        vec_push(&files, entry);
-    }
-    vec_sort(&files, by_mtime);
-    for (struct entry *file; (file = vec_pop(&files));) {
-        struct timespec old = file->version.mtime;
-        file->version.mtime = time;
-        if (files.count == 0 || same_time(files.items[files.count - 1]->version.mtime, old))
-            continue;
-        time = time.tv_nsec > 0 ? (struct timespec){time.tv_sec, time.tv_nsec - 1}
-                                : (struct timespec){time.tv_sec - 1, 999999999};
-    }
 }

@@ -11,10 +11,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-enum {
-    MAX_NOTICE = 4096
-};
-
 static void set_optional(json_t *object, const char *key, const char *text)
 {
     if (text)

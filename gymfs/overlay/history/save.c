@@ -108,7 +108,7 @@ bool history_before_write(struct overlay *overlay, struct node *node, uint64_t o
     }
     if (node->unlinked)
         return has_any_name(overlay, node);
-    history_expire_for(overlay, version.size);
+    history_expire_for(overlay, version);
     return node_version(node).id != 0;
 }
 

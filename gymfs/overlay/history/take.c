@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     /* Beyond this many paths, it costs less to look at the whole session once. */
@@ -139,7 +140,7 @@ static int refresh_path(struct overlay *overlay, const char *path, enum checkpoi
     bool is_merged = kind == CHECKPOINT_MERGE && !entry_is_plain(old);
     if (is_merged)
         new->merged_at = history->last_number + 1;
-    else if (old && kind != CHECKPOINT_UNDO)
+    else if (old)
         new->merged_at = old->merged_at;
     history->has_change |= is_merged || is_change(old, new);
     add_path(&history->unlogged, path);
@@ -161,6 +162,32 @@ static void list_dirty(struct overlay *overlay, struct strvec *paths)
     strvec_sort_unique(paths);
 }
 
+/* An undo is of the last merge. Its paths then count as merged when they were before that. */
+static int note_undone(struct overlay *overlay, const struct strvec *paths)
+{
+    struct history *history = overlay->history;
+    AUTO_HISTORY_LOG struct history_log log = {0};
+    AUTO(before_merge_clear) struct before_merge before = {0};
+    uint64_t last_merge = 0;
+    int r = history_log_read(overlay->session->dir_fd, &log);
+
+    TABLE_EACH (link, &history->state)
+        last_merge = MAX(last_merge, CONTAINER_OF(link, struct entry, link)->merged_at);
+    if (r < 0 || last_merge == 0)
+        return r;
+    VEC_EACH (const char *, path, paths) {
+        const struct entry *entry = state_find(&history->state, path);
+        if (!entry || entry->merged_at != last_merge || !strmap_find(&history->unlogged, path))
+            continue;
+        const struct entry *earlier = before_merge_find(&before, &log, entry);
+        struct entry *undone = entry_copy(entry);
+        undone->merged_at = earlier ? earlier->merged_at : 0;
+        state_put(&history->state, undone);
+        history->has_change = true;
+    }
+    return 0;
+}
+
 int history_refresh(struct overlay *overlay, enum checkpoint_kind kind)
 {
     struct history *history = overlay->history;
@@ -172,6 +199,8 @@ int history_refresh(struct overlay *overlay, enum checkpoint_kind kind)
     for (size_t i = 0; r == 0 && i < paths.count; i++)
         r = refresh_path(overlay, paths.items[i], kind);
     history->is_refreshing = false;
+    if (r == 0 && kind == CHECKPOINT_UNDO)
+        r = note_undone(overlay, &paths);
     if (r < 0)
         return r;
     history->is_all_dirty = false;

@@ -240,8 +240,9 @@ void select_follow_take_project(struct review *review)
     }
 }
 
-static int refuse_unmatched(const struct session *session, const char *argument)
+static int refuse_unmatched(const struct review *review, const char *argument)
 {
+    const struct session *session = review->session;
     AUTO_OWNED struct strvec dirs = {0};
     AUTO_FREE char *flag = session_flag(session);
 
@@ -252,6 +253,8 @@ static int refuse_unmatched(const struct session *session, const char *argument)
                         "'%s' matches no change; for the session of that name, write -n %s",
                         argument, argument);
     }
+    if (review->changeset->before)
+        return fail(-ENOENT, "'%s' matches nothing that differs between the two states", argument);
     return fail(-ENOENT, "'%s' matches no change; `gym status %s` lists them", argument, flag);
 }
 
@@ -272,7 +275,7 @@ int select_parse_paths(const struct review *review, const char *dir, const struc
         vec_push(&known, xstrdup(change->path));
     strvec_sort(&known);
     int r = pathspec_parse(review->session->project, dir, arguments, &known, pathspec, &unmatched);
-    return unmatched ? refuse_unmatched(review->session, unmatched) : r;
+    return unmatched ? refuse_unmatched(review, unmatched) : r;
 }
 
 /* Appends the paths of the changes that are asked for, and notes the directories of the others. */

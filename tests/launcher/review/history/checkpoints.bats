@@ -134,6 +134,36 @@ has_checkpoints() {
     assert_file "$VIEW/big" small
 }
 
+@test "a command that removes more than the budget can still be taken back, less the largest files" {
+    start_session work --max-history 1M
+    agent 'put tests/a; mkdir .venv; for i in 1 2 3 4 5; do head -c 400K /dev/urandom >.venv/$i; done'
+    gym checkpoint
+    agent 'rm -rf tests .venv'
+    gym checkpoint
+    (($(find "$SESSIONS/work/history" -type f -exec cat {} + | wc -c) <= 1 << 20))
+    run -1 gym rewind 1
+    assert_contains "$output" "has lost .venv/"
+    gym rewind 1 ':!.venv'
+    assert_file "$VIEW/tests/a" tests/a
+}
+
+@test "labelled checkpoints above the budget leave room for automatic ones" {
+    start_session work --max-history 1M
+    agent 'head -c 2M /dev/urandom >big'
+    gym checkpoint -m big
+    for i in 2 3 4 5; do agent "rm -f big; put count $i" && gym checkpoint; done
+    assert_equal "$(gym cat --at 2 count)" 2
+    assert_equal "$(gym cat --at big big | wc -c)" $((2 << 20))
+}
+
+@test "a restore has a row of its own" {
+    inside 'echo 1 >a; echo 2 >b' -n work
+    gym discard -y a
+    gym restore
+    run -0 gym history --json
+    assert_json '.[-1] | [.command, .files]' '["gym restore",1]'
+}
+
 @test "on a full disk, history gives way to a write" {
     mkdir "$SCRATCH/small"
     in_namespace "mount -t tmpfs -o size=24M none '$SCRATCH/small'" \

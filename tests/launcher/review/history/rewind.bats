@@ -97,6 +97,20 @@ state_of() {
     assert_equal "$(cat "$VIEW"/*.out)" $'a.in\nunbuilt'
 }
 
+@test "a program that was out of date is so again, though nothing ignores it" {
+    put Makefile 'out: in' $'\tcat in >out; head -c 1 /dev/zero >>out'
+    put in old
+    make -s
+    touch -d '1 hour ago' in out
+    start_session
+    agent 'put in new'
+    gym checkpoint
+    agent 'make -s; sleep 0.02'
+    gym rewind 1
+    agent 'make -s'
+    assert_equal "$(head -n 1 "$VIEW/out")" new
+}
+
 @test "in a running session, watchers notice, and the working directory stays" {
     need_command inotifywait
     put src/a old
@@ -135,6 +149,62 @@ state_of() {
     gym rewind 1
     assert_equal "$(cat a "$VIEW/a")" $'old\none'
     assert_merges
+}
+
+@test "after an undo, the checkpoints since the merge still have what was merged" {
+    numbers f
+    put gone
+    start_session
+    agent 'sed -i 1s/1/first/ f; put new/a; put moved; rm gone'
+    gym merge
+    agent 'sed -i 4s/4/second/ f; put new/b'
+    gym merge
+    merged=$(gym checkpoint)
+    at_merged=$(tree_state "$VIEW")
+    agent 'sed -i 7s/7/third/ f; put new/c; mv moved there'
+    later=$(gym checkpoint)
+    at_later=$(tree_state "$VIEW")
+    agent 'put new/a changed; put last'
+    for _ in 1 2; do
+        gym undo
+        gym rewind "$merged"
+        assert_tree "$VIEW" "$at_merged"
+        gym rewind "$later"
+        assert_tree "$VIEW" "$at_later"
+    done
+    assert_equal "$(gym cat --at "$merged" new/a)" new/a
+    gym merge
+    assert_tree . "$at_later"
+}
+
+@test "an undo leaves an earlier merge in place for a rewind" {
+    put a old
+    start_session
+    agent 'put a one'
+    gym checkpoint
+    agent 'put a two'
+    gym merge
+    agent 'put a three'
+    gym merge
+    gym undo
+    gym rewind 1
+    assert_file "$VIEW/a" two
+}
+
+@test "a run that removes all that it has written leaves its history in the trash" {
+    run -0 as_opencode '/.gym/gymsh -c "echo work >a"; /.gym/gymsh -c "rm a"'
+    gym restore
+    gym rewind 1
+    assert_equal "$(gym cat a)" work
+}
+
+@test "the agent hears of each rewind since its last command" {
+    inside 'echo 1 >one; echo 2 >two' -n work
+    gym rewind 0 one
+    gym rewind 0 two
+    run -0 as_opencode '/.gym/gymsh -c true' -n work
+    assert_contains "$output" "rewound one"
+    assert_contains "$output" "rewound two"
 }
 
 @test "a session that was rewound to its start keeps its history, in the trash too" {
