@@ -89,7 +89,8 @@ void proc_tree_list(bool whole_namespace, struct process_vec *descendants)
 
     list_processes(&all);
     VEC_EACH (struct process *, process, &all) {
-        if (process->pid == self)
+        /* What started before init in a container, as the gateway's helper, is gym's own. */
+        if (whole_namespace ? process->pid <= self : process->pid == self)
             vec_push(&others, process);
         else
             id_map_add(&by_parent, (uint64_t)process->parent, process);

@@ -138,7 +138,7 @@ start_refresh() {
     run -0 agent "$ASK"
     assert_equal "$output $(hosts_token)" "401 refresh-token-1"
     rm "$API/token-status"
-    run -0 agent "$ASK; $ASK; $(key_probe refresh-token-)"
+    run -0 agent "$ASK; $ASK; $(key_probe refresh-token-2)"
     assert_equal "$(xargs <<<"$output") $(hosts_token)" "404 404 refresh-token-2"
 }
 

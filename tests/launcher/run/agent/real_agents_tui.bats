@@ -21,9 +21,20 @@ takes_text() {
     shows "$1"
 }
 
+# It drops Enter too, and an extra one on an empty line does nothing.
+enter_has_led_to() {
+    terminal send-keys Enter
+    for _ in {1..10}; do
+        ! "$@" || return 0
+        sleep 0.2
+    done
+    return 1
+}
+
+# tell TEXT CONDITION...
 tell() {
     wait_until takes_text "$1"
-    terminal send-keys Enter
+    wait_until enter_has_led_to "${@:2}"
 }
 
 has_heard() {
@@ -41,19 +52,19 @@ talks_and_resumes() {
     model_runs 'echo made >>out.txt'
     answer 'host>' "gym $1 -m $MODEL"
     see "$2"
-    tell 'apples RUN'
+    tell 'apples RUN' has_heard apples
     see 'All done'
-    [[ -z ${4-} ]] || tell "/rename $4"
+    [[ -z ${4-} ]] || tell "/rename $4" has_title "$4"
     wait_until has_title "${4-apples RUN}"
-    tell "$3"
+    wait_until takes_text "$3"
+    terminal send-keys Enter
     see 'added +out.txt'
     answer '[r/m/K/d]' k
     clear_screen
 
     answer 'host>' "gym resume -m $MODEL"
     see 'All done'
-    tell pears
-    wait_until has_heard pears
+    tell pears has_heard pears
     has_heard apples
     assert_equal "$(api_saw 'map(.key | values | ltrimstr("Bearer ")) | unique[]')" "$KEY"
     local session
