@@ -188,8 +188,8 @@ now. The view then shows the merged files as the merge left them, and *gym undo*
 *gym branch* builds on the commit that the session began on.
 
 The session has hard links to your repository's objects, so *git gc* takes none of them from it. That
-needs both on one file system, and the trash does not keep the links. Without them, a file that you
-have changed cannot be read once *git gc* has pruned the commit that the session began on.
+needs both on one file system. Without the links, a file whose pinned version git has pruned follows
+the project again, with a warning. The session's changes still merge.
 
 A session that began without *--pin* is pinned by the first run that has it.
 

@@ -8,6 +8,7 @@
  * directory's HEAD, index and refs. No filter is ever run.
  *
  * git's objects are kept from `git gc` by hard links, where the file system allows that.
+ * Elsewhere a file whose version git has pruned becomes live.
  *
  * Only a merge changes a pin: the paths that it takes are pinned anew, as it has left them.
  */
@@ -29,6 +30,8 @@ int pin_create(struct session *session);
  * that a fork needs, and the two share nothing afterwards. Logs its failures.
  */
 int pin_copy(const struct session *from, const struct session *to);
+/* Gives the directory `to_fd` the session's links too, where the file system allows that. */
+void pin_copy_links(const struct session *from, int to_fd);
 
 /* Sets `overlay->pin` if the session has one. Logs its failures. */
 int pin_open(struct overlay *overlay);

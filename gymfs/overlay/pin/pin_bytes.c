@@ -41,6 +41,13 @@ char *pin_lfs_path(const struct pin *pin, const struct pin_version *version, boo
     return xasprintf("%s/lfs/objects/%.2s/%.2s/%s", git_dir, name.text, name.text + 2, name.text);
 }
 
+char *pin_links_of(const struct pin *pin, const struct pin_repository *repository)
+{
+    AUTO_FREE char *links = path_join(pin->session_dir, repository->links);
+
+    return *repository->links && access(links, F_OK) == 0 ? TAKE_PTR(links) : NULL;
+}
+
 int pin_link(int fd, const char *path)
 {
     int r = checked(linkat(AT_FDCWD, fd_path(fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW));
@@ -80,9 +87,9 @@ static int copy_blob(const struct pin *pin, const struct pin_version *version, i
         const char *project = pin->overlay->session->project;
         AUTO_FREE char *git_dir = path_from(project, repository->common_dir);
         AUTO_FREE char *outermost = path_from(project, pin->repositories.items[0]->common_dir);
-        AUTO_FREE char *links = path_join(pin->session_dir, repository->links);
+        AUTO_FREE char *links = pin_links_of(pin, repository);
         repository->blobs = blob_reader_new(git_dir, NULL);
-        repository->linked_blobs = *repository->links ? blob_reader_new(outermost, links) : NULL;
+        repository->linked_blobs = links ? blob_reader_new(outermost, links) : NULL;
     }
     int r = blob_reader_copy(repository->blobs, &version->id, to);
     return r == -ENODATA && repository->linked_blobs
@@ -104,7 +111,7 @@ static int add_carriage_returns(int fd)
     return r ?: pwrite_all(fd, crlf.data, crlf.length, 0);
 }
 
-static int open_lfs_object(const struct pin *pin, const struct pin_version *version)
+int pin_open_lfs(const struct pin *pin, const struct pin_version *version)
 {
     AUTO_FREE char *path = pin_lfs_path(pin, version, false);
     AUTO_FREE char *link = pin_lfs_path(pin, version, true);
@@ -120,7 +127,7 @@ static int fill(const struct pin *pin, const struct pin_version *version, int to
     if (version->kind == PIN_BLOB_CRLF)
         return copy_blob(pin, version, to) ?: add_carriage_returns(to);
     AUTO_CLOSE int from =
-        version->kind == PIN_LFS ? open_lfs_object(pin, version) : pin_open_data(pin);
+        version->kind == PIN_LFS ? pin_open_lfs(pin, version) : pin_open_data(pin);
     return from < 0 ? from : copy_part(from, (off_t)version->offset, version->stat.size, to);
 }
 
@@ -136,6 +143,14 @@ int pin_open_stored(struct pin *pin, const struct pin_version *version)
     AUTO_CLOSE int fd = open_temporary(pin, version->stat.size);
 
     return fd < 0 ? fd : fill(pin, version, fd) ?: finish_copy(fd, version) ?: take_fd(&fd);
+}
+
+bool pin_is_in_project(const struct pin *pin, const char *path, const struct pin_version *version)
+{
+    AUTO_CLOSE int fd = open_beneath(pin->overlay->project_fd, path, O_PATH | O_NOFOLLOW, 0);
+    struct stat st;
+
+    return fd >= 0 && fstat(fd, &st) == 0 && stat_data_matches(&version->stat, &st);
 }
 
 /* The status is taken after the copy, so that it also shows that nobody wrote meanwhile. */
@@ -166,7 +181,7 @@ int pin_open_version(struct pin *pin, const struct pin_entry *entry,
         return fd;
     if (!pin->has_warned)
         log_warning("%s is pinned to a version that the repository no longer has; fetch the commit "
-                    "that session %s began on",
+                    "that session %s began on, or stop and resume the session",
                     path, pin->overlay->session->name);
     pin->has_warned = true;
     io_error_note(-EIO);

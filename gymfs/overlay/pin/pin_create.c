@@ -5,6 +5,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
+#include "lib/signals.h"
 #include "overlay/pin/pin_internal.h"
 
 #include <fcntl.h>
@@ -126,18 +127,21 @@ int pin_create(struct session *session)
         top ? repository_ask_path(top, WORDS("rev-parse", "--git-dir")) : NULL;
     int r = -EAGAIN;
 
-    if (!git_dir)
+    if (!git_dir && !signals_waiting())
         return fail(-ENOENT,
                     top ? "git does not accept the repository of %s (`git status` says "
                           "why), so it cannot be pinned"
                         : "%s is in no git repository, so it cannot be pinned; leave out "
                           "--pin",
                     session->project);
-    for (int tries = 1; r == -EAGAIN && tries <= MAX_TRIES; tries++) {
+    for (int tries = 1; r == -EAGAIN && tries <= MAX_TRIES && !signals_waiting(); tries++) {
         if (tries > 1)
             usleep(RETRY_MS * 1000);
         r = try_to_pin(session, git_dir, tries == MAX_TRIES);
     }
+    /* Ctrl-C ends our git too, whose missing answer would pass for an empty one. */
+    if (signals_waiting())
+        r = -EINTR;
     if (r == 0)
         return 0;
     remove_tree(session->dir_fd, PIN_NAME);

@@ -2,6 +2,7 @@
 #include "git/objects.h"
 #include "git/tracked_files.h"
 #include "lib/alloc.h"
+#include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/str.h"
@@ -160,5 +161,8 @@ int pin_add_objects(struct pin *pin, const char *common_dir, const char *git_dir
     if (find_git_dir(pin, common_dir, &objects) < 0 ||
         enter(pin, &objects, "objects", PIN_OPEN_DIR) < 0 || link_objects(pin, &objects) == 0)
         return 0;
+    AUTO_FREE char *path = path_join(common_dir, "objects/");
+    AUTO_FREE char *links = pin_link_path(pin, path);
+    remove_tree(pin->overlay->session->dir_fd, path_relative(links, pin->session_dir));
     return save_staged(pin, &objects, git_dir);
 }

@@ -145,6 +145,12 @@ int pin_open_version(struct pin *pin, const struct pin_entry *entry,
                      const struct pin_version *version);
 /* Like pin_open_version(), from git or the session alone. Logs nothing. */
 int pin_open_stored(struct pin *pin, const struct pin_version *version);
+/* Whether the project still has the version at `path`. */
+bool pin_is_in_project(const struct pin *pin, const char *path, const struct pin_version *version);
+/* Opens the LFS object of a version, in the repository or else by the session's link. */
+int pin_open_lfs(const struct pin *pin, const struct pin_version *version);
+/* The repository's directory of links, for the caller to free; or NULL if it has none. */
+char *pin_links_of(const struct pin *pin, const struct pin_repository *repository);
 /* Whether a descriptor from pin_open_version() is the project's file, and has been edited. */
 bool pin_fd_is_stale(int fd, const struct pin_version *version);
 /* The absolute path of the session's link to a file of this pin, for the caller to free. */
@@ -153,6 +159,9 @@ char *pin_link_path(const struct pin *pin, const char *path);
 char *pin_lfs_path(const struct pin *pin, const struct pin_version *version, bool is_link);
 /* Makes the directories above `path`, and a hard link there to the open file. */
 int pin_link(int fd, const char *path);
+
+/* pin_pruned.c: makes the files live, in memory, whose bytes nobody has any more. */
+void pin_release_pruned(struct pin *pin);
 
 /* pin_rules.c */
 

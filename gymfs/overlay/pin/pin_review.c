@@ -15,12 +15,9 @@ static bool has_bytes(const struct pin_version *version)
 bool pin_differs_from_project(struct overlay *overlay, const char *path)
 {
     const struct pin_entry *entry = pin_entry_at(overlay->pin, path);
-    struct stat st;
 
-    if (!entry || !has_bytes(&entry->version))
-        return false;
-    AUTO_CLOSE int fd = open_beneath(overlay->project_fd, path, O_PATH | O_NOFOLLOW, 0);
-    return fd < 0 || fstat(fd, &st) < 0 || !stat_data_matches(&entry->version.stat, &st);
+    return entry && has_bytes(&entry->version) &&
+           !pin_is_in_project(overlay->pin, path, &entry->version);
 }
 
 static int read_version(struct pin *pin, const struct pin_entry *entry,
@@ -103,7 +100,5 @@ char *pin_find_objects(const struct overlay *overlay, const char *git_dir)
 {
     const struct pin_repository *repository = find_repository(overlay, git_dir);
 
-    return repository && *repository->links
-               ? path_join(overlay->pin->session_dir, repository->links)
-               : NULL;
+    return repository ? pin_links_of(overlay->pin, repository) : NULL;
 }

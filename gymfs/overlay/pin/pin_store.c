@@ -184,6 +184,7 @@ int pin_open(struct overlay *overlay)
                           "cannot read the pin of session %s (if you remove %s/" PIN_NAME
                           ", it keeps its changes, and follows the project)",
                           session->name, dir);
+    pin_release_pruned(pin);
     overlay->project->pinned = pin->root;
     overlay->pin = TAKE_PTR(pin);
     return 0;
@@ -309,8 +310,7 @@ static bool wants_any(UNUSED const char *name, UNUSED bool is_link)
     return true;
 }
 
-/* Like the first ones, these links are made only where the file system allows. */
-static void copy_links(const struct session *from, const struct session *to)
+void pin_copy_links(const struct session *from, int to_fd)
 {
     AUTO_FREE char *top = path_join(from->dir, PIN_LINKS_DIR);
     AUTO_OWNED struct strvec paths = {0};
@@ -318,10 +318,12 @@ static void copy_links(const struct session *from, const struct session *to)
     find_files(top, SIZE_MAX, wants_any, &paths);
     VEC_EACH (const char *, path, &paths) {
         AUTO_FREE char *old = path_join(top, path);
-        AUTO_FREE char *new = xasprintf("%s/" PIN_LINKS_DIR "/%s", to->dir, path);
+        AUTO_FREE char *new = xasprintf("%s/" PIN_LINKS_DIR "/%s", fd_path(to_fd).text, path);
         AUTO_CLOSE int fd = open(old, O_PATH | O_CLOEXEC);
-        if (fd >= 0 && pin_link(fd, new) == -EXDEV)
+        if (fd >= 0 && pin_link(fd, new) == -EXDEV) {
+            remove_tree(to_fd, PIN_LINKS_DIR);
             return;
+        }
     }
 }
 
@@ -336,6 +338,6 @@ int pin_copy(const struct session *from, const struct session *to)
                              ?: copy_pin(from_dir, to_dir, PROJECT_PIN);
     if (r < 0)
         return fail_errno(r, "cannot copy the pin of session %s to %s", from->name, to->dir);
-    copy_links(from, to);
+    pin_copy_links(from, to->dir_fd);
     return 0;
 }

@@ -9,6 +9,7 @@
 #include "lib/pattern.h"
 #include "lib/process.h"
 #include "lib/str.h"
+#include "overlay/pin/pin.h"
 #include "review/changes/content.h"
 #include "review/changes/outside_writes.h"
 #include "review/changes/review_passes.h"
@@ -162,8 +163,11 @@ static int save_parts(struct tree_linker *linker, const struct session *session)
     VEC_EACH (const char *, name, &names) {
         if (IS_ONE_OF(name, only_while_running) || (is_running && stays_while_running(name)))
             continue;
-        /* They would fill the trash with the size of the repository. */
-        r = strcmp(name, PIN_LINKS_DIR) == 0 ? 0 : save_part(linker, session, name);
+        /* These share their room with the repository, so they are neither counted nor copied. */
+        if (strcmp(name, PIN_LINKS_DIR) == 0)
+            pin_copy_links(session, linker->to_fd);
+        else
+            r = save_part(linker, session, name);
         if (r < 0)
             return r;
     }

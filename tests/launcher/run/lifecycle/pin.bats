@@ -159,9 +159,27 @@ drop_main() {
     git gc -q --prune=now
     assert_equal "$(pinned "$STATE; git diff --cached")" "$before"
 
-    drop_main
-    run -1 pinned 'cat kept'
-    assert_contains "$output" "kept is pinned to a version that the repository no longer has"
+}
+
+@test "without links, what git has pruned follows the project, and the session's work still merges" {
+    need_isolation
+    two_branches
+    export XDG_STATE_HOME=/mnt/pruned
+    [[ $(stat -c %d /mnt) != $(stat -c %d .) ]] || cannot_run "/mnt is on the project's file system"
+    pinned 'sed -i 1s/.*/mine/ edited; mv kept renamed; mv gone moved; chmod +x large'
+    for file in edited kept gone/deep/a large .gitignore; do echo theirs >>"$file"; done
+    git commit -qa --amend -m Amended
+    git branch -qD other
+    git reflog expire --expire=now --all
+    git gc -q --prune=now
+
+    run -0 pinned 'cat renamed'
+    assert_contains "$output" "git has pruned the pinned version of 5 files"
+    gym merge -n work
+    assert_equal "$(sed -n '1p;$p' edited)" $'mine\ntheirs'
+    assert_equal "$(tail -qn1 renamed moved/deep/a large | uniq)" theirs
+    assert_missing kept
+    [[ -x large ]]
 }
 
 @test "a file comes back with the bytes that it had, and no filter is run" {
@@ -355,11 +373,11 @@ drop_main() {
     assert_equal "$output" $' M edited\n1\ngone/deep/a'
 }
 
-@test "a pin comes back from the trash" {
+@test "a pin comes back from the trash, even if git has pruned its commit meanwhile" {
     two_branches
     pinned 'put new'
     gym discard -y
-    git switch -q other
+    drop_main
     gym restore -n work
     run -0 pinned 'head -1 edited; git status --porcelain'
     assert_equal "$output" $'1\n?? new'
