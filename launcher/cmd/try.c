@@ -108,6 +108,18 @@ static int check_agents(const struct strvec *agents)
     return 0;
 }
 
+static bool is_option_of_run(const char *word)
+{
+    AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+
+    for (const struct option *option = RUN_OPTIONS; option->long_flag || option->short_flag;
+         option++) {
+        if (option->long_flag && strcmp(option->long_flag, name) == 0)
+            return true;
+    }
+    return false;
+}
+
 static int check_together(struct try_args *args)
 {
     size_t agents = args->agents.count;
@@ -118,7 +130,7 @@ static int check_together(struct try_args *args)
     if (!first || (args->has_command && args->others.count == 1))
         return fail(-EINVAL, "nothing to try: give a prompt for the agent, or `-- COMMAND`; see "
                              "`gym try --help`");
-    if (args->has_command && *first == '-' && strcmp(first, "--") != 0)
+    if (args->has_command && *first == '-' && strcmp(first, "--") != 0 && !is_option_of_run(first))
         return option_refuse(OPTIONS, first, "; `gym try --help` lists the options");
     if (args->has_command && choices > 0)
         return fail(-EINVAL, "`-- COMMAND` runs no agent; leave out --agent and -m");

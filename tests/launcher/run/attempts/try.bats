@@ -136,6 +136,11 @@ refused_try() {
     assert_no_session
 }
 
+@test "a command takes the options of gym run too" {
+    try 'echo 4 >>a' --count 1 --pin --sync
+    assert_equal "$(git show gym/t-1:a | tail -1)" 4
+}
+
 @test "wrong usage makes no session" {
     refused_try "nothing to try" --count 2
     refused_try "a number from 1 to 100" --count 0 -- true
@@ -146,6 +151,7 @@ refused_try() {
     refused_try "make no pairs" --agent claude --agent codex -m a -m b -m c prompt
     refused_try "would leave out" --count 1 -m a -m b prompt
     refused_try "leave out --discard" --discard prompt
+    refused_try "cannot all publish" --publish=80 -- true
     refused_try "--network takes no value" --network none prompt
     refused_try "the mode none" --mode none -- true
     refused_try "there is no session nope" --from nope -- true
