@@ -67,7 +67,8 @@ is.
 
 Each file is replaced in one step, as an editor saves it, so a kill leaves it updated or as it was.
 In a running session, gym waits until a file has not been written for a moment. An update is never
-refused because of the quota. It has a checkpoint before it, so *gym rewind* takes it back.
+refused because of the quota. It has a checkpoint before it, so *gym rewind* takes it back. The
+agent is told of it with its next command.
 
 # YOUR OWN WORK
 

@@ -113,6 +113,24 @@ static void print_text(const struct review *review, const struct update_outcome 
     printf("`gym merge %s --dry-run` names the ways to settle them.\n", flag);
 }
 
+/* Otherwise it might write a file again from what it has read before. */
+static void tell_agent(const struct session *session, const struct update_outcome *outcome)
+{
+    AUTO_FREE char *updated = quote_names(&outcome->updated);
+    AUTO_FREE char *marked = quote_names(&outcome->marked);
+    AUTO_BUF struct buf text = {0};
+
+    if (outcome->updated.count == 0)
+        return;
+    buf_printf(&text,
+               "The user has merged their own edits and renames into %s, so read a file again "
+               "before you change it.",
+               updated);
+    if (outcome->marked.count > 0)
+        buf_printf(&text, " There are conflict markers to settle in %s.", marked);
+    session_add_notice(session, text.data);
+}
+
 /* Returns 1 if it has changed the session, so that another review must tell what is left. */
 static int run_round(const struct review_args *args, struct change_filter *filter, int round,
                      struct update_outcome *outcome)
@@ -131,6 +149,7 @@ static int run_round(const struct review_args *args, struct change_filter *filte
         return incoming_apply(&review, &files) ?: 1;
     }
     outcome_finish(outcome, &review, &files);
+    tell_agent(args->session, outcome);
     r = review_check(&review);
     if (r < 0)
         return r;

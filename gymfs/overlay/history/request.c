@@ -197,6 +197,19 @@ char *session_take_notice(const struct session *session)
     return buf_take(&text);
 }
 
+void session_add_notice(const struct session *session, const char *text)
+{
+    AUTO_CLOSE int dir_fd = open_beneath(session->dir_fd, HISTORY_DIR, O_PATH | O_DIRECTORY, 0);
+    AUTO_BUF struct buf all = {0};
+
+    if (dir_fd < 0)
+        return;
+    read_file(dir_fd, HISTORY_NOTICE, MAX_NOTICE, &all);
+    buf_printf(&all, "%s%s", all.length > 0 ? " " : "", text);
+    if (all.length < MAX_NOTICE)
+        replace_file(dir_fd, HISTORY_NOTICE, all.data, all.length, false);
+}
+
 /*
  * In a run, the other daemon may be yet to start, and must find its lock free; or it has ended.
  * Nothing is written then, so the log's last checkpoint is the one.

@@ -67,6 +67,19 @@ define() {
     assert_equal "$(titles)" '["first words","touch file"]'
 }
 
+@test "the agent is told of an update with its next command, once" {
+    put file
+    put task 'echo session >file'
+    gym robot -q -n a
+    put file host
+    gym update
+    put task true
+    run -0 gym robot -q -n a
+    assert_contains "$output" "conflict markers to settle in file."
+    run -0 gym robot -q -n a
+    refute_contains "$output" markers
+}
+
 @test "mistakes in a definition are named, and a switch that it cannot keep stops the run" {
     settings '[bash]' 'enabled = false'
     run -125 gym robot
