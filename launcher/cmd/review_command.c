@@ -133,6 +133,10 @@ static int open_other(struct review_args *args)
     if (strcmp(args->other->project, args->session->project) != 0)
         return fail(-EINVAL, "sessions %s and %s belong to different projects; name two of one",
                     args->session->name, args->other->name);
+    /* Without -n, the newest session may be that very one. */
+    if (strcmp(args->other->dir, args->session->dir) == 0)
+        return fail(-EINVAL, "that compares session %s with itself; name the other one with -n",
+                    args->session->name);
     recover_pending_merge(dir);
     session_finish_rewind(args->other);
     return 0;

@@ -62,6 +62,8 @@ assert_patch_applies() {
     inside true -n a
     run -1 gym diff -n a --against b
     assert_contains "$output" "there is no session b"
+    run -1 gym diff --against a
+    assert_contains "$output" "compares session a with itself"
     mkdir "$SCRATCH/elsewhere"
     inside true -n b -C "$SCRATCH/elsewhere"
     run -1 gym diff -n a --against b
