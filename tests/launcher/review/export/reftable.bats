@@ -18,6 +18,20 @@ setup() {
     [[ -e .git/reftable/tables.list ]]
 }
 
+@test "a pin keeps the refs, however git rewrites its tables" {
+    gym run -q -n work --pin -- true
+    git switch -qc other
+    put a.txt other
+    git commit -qam Other
+    git branch -qD main
+    git reflog expire --expire=now --all
+    git gc -q --prune=now
+    run -0 session 'git branch; cat a.txt; put b.txt; git add b.txt; git commit -qm Mine; git fsck --no-dangling'
+    assert_equal "$output" $'* main\nold'
+    gym branch -n work
+    assert_equal "$(git log -1 --format=%s gym/work) $(git show gym/work:a.txt)" "Mine old"
+}
+
 @test "commits, branches, tags, stashes and what a reset left behind all come" {
     session 'put a.txt 1; git commit -qam One
         git switch -qc side; put s; git add s; git commit -qm Side; git switch -q main
