@@ -60,10 +60,10 @@ nor does a change whose new path the session has touched too.
 # SETTLING CONFLICTS IN THE SESSION
 
 *gym update* merges the other way: your edits go into the session's files, and your version becomes
-their base. A file that you renamed gets its new name in the view. Where lines clash, the file gets
-the markers of *--markers*, and is in conflict until they are gone. Such a file gets no further
-update meanwhile. A conflict that markers cannot show, as in a binary or a deleted file, stays as it
-is.
+their base. A file that you renamed gets its new name in the view, unless that is pinned. Where
+lines clash, the file gets the markers of *--markers*, and is in conflict until they are gone. Such
+a file gets no further update meanwhile. A conflict that markers cannot show, as in a binary or a
+deleted file, stays as it is.
 
 Each file is replaced in one step, as an editor saves it, so a kill leaves it updated or as it was.
 In a running session, gym waits until a file has not been written for a moment. An update is never

@@ -41,7 +41,7 @@ static void add_paths(const struct incoming_vec *files, struct strvec *paths)
 {
     VEC_EACH (const struct incoming *, file, files) {
         if (!change_is_implied(file->change))
-            vec_push(paths, xstrdup(change_project_path(file->change)));
+            vec_push(paths, xstrdup(file->path));
     }
     strvec_sort_unique(paths);
 }

@@ -111,7 +111,7 @@ static int move_file(struct overlay *overlay, struct view_name from, struct view
     if (r < 0)
         return r;
     keep_new_base(overlay, base, step);
-    /* A pinned session would show its old file again. */
+    /* The user may have put another file under the old name since the review. */
     struct lower *old = lower_at(overlay, step->path);
     return lower_stat(overlay, old, &status) == -ENOENT ? lower_unmask(overlay, old) : 0;
 }

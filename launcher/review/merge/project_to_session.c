@@ -18,10 +18,16 @@ enum {
     QUIET_MS = 300
 };
 
-static bool has_incoming(const struct change *change)
+/* A pinned view keeps its names, since the files that refer to them stay as they were. */
+static const char *new_name(const struct changeset *changeset, const struct change *change)
+{
+    return changeset->overlay->pin ? NULL : change->moved_to;
+}
+
+static bool has_incoming(const struct changeset *changeset, const struct change *change)
 {
     return !change_listed_conflict(change) && change->mode &&
-           (change->moved_to || (change->merged_text && change->merged_text->mode));
+           (new_name(changeset, change) || (change->merged_text && change->merged_text->mode));
 }
 
 void incoming_find(struct review *review, const struct change_filter *filter,
@@ -42,14 +48,18 @@ void incoming_find(struct review *review, const struct change_filter *filter,
     }
     resolve_conflicts(review, STRATEGY_MARKERS);
     VEC_EACH (const struct incoming *, file, &selected) {
-        if (has_incoming(file->change))
-            vec_push(files, xmemdup(file, sizeof *file));
+        if (!has_incoming(review->changeset, file->change))
+            continue;
+        vec_push(files,
+                 NEW(struct incoming, file->change, file->contested,
+                     .path = new_name(review->changeset, file->change) ?: file->change->path));
     }
     VEC_EACH (struct change *, change, &review->rewritten_same) {
         if (S_ISREG(change->mode) && S_ISREG(change->touched->base.mode) &&
             pathspec_includes(&filter->pathspec, change->path) &&
             !pathspec_excludes(&filter->pathspec, change->path))
-            vec_push(files, NEW(struct incoming, change, change, .is_unchanged = true));
+            vec_push(files,
+                     NEW(struct incoming, change, change, change->path, .is_unchanged = true));
     }
 }
 
@@ -130,7 +140,7 @@ static int add_step(struct request_maker *maker, const struct incoming *file)
         return r == -ENODATA ? 0 : r;
     }
     step.from = file->contested == change ? NULL : file->contested->path;
-    step.moved_to = change->moved_to;
+    step.moved_to = new_name(maker->changeset, change);
     step.entry = stat_data_of(&file->contested->project);
     step.old_version.mode = change->mode;
     int r = save_texts(maker, file, &step);

@@ -1,7 +1,8 @@
 /*
  * `gym update`, the reverse of a merge: the project's later edits are merged into the files that
  * the session has changed, with markers where they clash, and the project's version becomes their
- * base. A file that the project has renamed gets the new name. Nothing is written to the project.
+ * base. A file that the project has renamed gets the new name, unless the session is pinned.
+ * Nothing is written to the project.
  */
 #pragma once
 
@@ -11,6 +12,7 @@
 struct incoming {
     struct change *change;
     const struct change *contested; /* the end of the change at which the project has its version */
+    const char *path;               /* in the view, afterwards */
     bool is_unchanged;              /* the session has only rewritten it, and gives it up */
 };
 

@@ -170,11 +170,38 @@ start_with_edits() {
     git commit -qam host
     agent 'sed -i 1d changed d; chmod +x script'
     gym update
-    assert_equal "$(cd "$VIEW" && tail -qn1 changed other e/d e/script | xargs)" "host 10 host host"
-    assert_changes "modified changed" "modified e/d" "mode e/script"
+    assert_equal "$(cd "$VIEW" && tail -qn1 changed other d script | xargs)" "host 10 host 90"
+    assert_changes "modified changed" "modified d" "mode script"
     gym merge
     assert_lines e/d {21..50} host
-    assert_equal "$(cd "$VIEW" && echo *)" "changed e other"
+    [[ -x e/script ]]
+    assert_changes
+}
+
+@test "a pinned view keeps a renamed directory together, and its clashes are settled in place" {
+    put d/edited {1..20}
+    put d/other {30..50}
+    git_init
+    gym run -q -n work --pin -- true
+    start_session
+    agent 'sed -i "1s/.*/session/" d/edited; put d/new; put d/both session'
+    git mv d e
+    sed -i '1s/.*/host/' e/edited
+    put e/both host
+    git add -A
+    git commit -qm moved
+    run -0 gym update --json
+    assert_json '[.updated[].path] | join(" ")' "d/both d/edited"
+    assert_equal "$(cd "$VIEW" && echo */*)" "d/both d/edited d/new d/other"
+    assert_lines "$VIEW/d/edited" "${MARKED[@]}" {2..20}
+    assert_lines "$VIEW/d/both" "${MARKED[@]}"
+    assert_refuses
+    agent 'sed -i "1d; 3d; 5d" d/edited d/both'
+    sed -i '$s/.*/later/' e/edited
+    gym merge
+    assert_equal "$(echo */*)" "e/both e/edited e/new e/other"
+    assert_lines e/edited host session {2..19} later
+    assert_lines e/both host session
 }
 
 @test "what markers cannot show stays as it is, and a secret stays out" {
