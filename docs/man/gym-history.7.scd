@@ -43,8 +43,8 @@ row's changes, and *gym cat --at 4* _PATH_ prints a file as it was.
 # REWINDING
 
 *gym rewind* _CHECKPOINT_ makes the session's files as they were then. With paths, it rewinds only
-those. A rewind is a checkpoint like any other, and removes none: it prints the command that takes
-it back.
+those, and a .git that they take in is rewound whole. A rewind is a checkpoint like any other, and
+removes none: it prints the command that takes it back.
 
 - It works while the session runs. Watchers get their events, and a directory that stays remains a
   program's working directory. A program that has a rewound file open keeps the file that it had,

@@ -92,6 +92,7 @@ struct rewind_request {
     const struct strvec *paths; /* exactly these, sorted; NULL for all */
     const char *command;        /* for the rewind's own checkpoint */
     const char *notice;         /* for session_take_notice(); may be NULL */
+    const struct strvec *trees; /* sorted, or NULL: such a path takes all beneath it too */
 };
 
 struct rewind_result {

@@ -63,6 +63,9 @@ int session_copy_checkpoint(struct session *from, const struct rewind_request *r
 
     if (r < 0)
         return r;
+    if (r > 0)
+        log_warning("what was merged since that checkpoint belongs to the project, so the fork "
+                    "shows it too");
     r = overlay_open(to, OVERLAY_WRITE, &overlay);
     if (r < 0)
         return r;

@@ -205,6 +205,15 @@ bool entry_is_merged_dir(const struct entry *entry)
     return entry && S_ISDIR(entry->mode) && is_in_place(entry) && !(entry->flags & OPAQUE);
 }
 
+bool entry_is_within_any(const struct entry *entry, const struct strvec *dirs)
+{
+    AUTO_FREE char *at = xstrdup(entry->path);
+
+    while (*at && !strvec_has(dirs, at))
+        path_pop(at);
+    return *at;
+}
+
 struct entry *state_find(const struct table *state, const char *path)
 {
     TABLE_MATCHES (link, state, hash_string(path)) {

@@ -49,6 +49,8 @@ int entry_capture(struct overlay *overlay, const char *path, struct entry **entr
 /* The attributes of a node that stands for the entry, but for its times. */
 struct attrs entry_attrs(const struct overlay *overlay, const struct entry *entry);
 void entry_clear_dentry(struct entry *entry);
+/* Whether it is at or beneath one of the sorted `dirs`. */
+bool entry_is_within_any(const struct entry *entry, const struct strvec *dirs);
 
 /* These take NULL for an entry that has nothing. */
 bool entry_same_dentry(const struct entry *a, const struct entry *b);

@@ -2,7 +2,6 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
-#include "lib/path.h"
 #include "overlay/history/history_internal.h"
 
 #include <fcntl.h>
@@ -169,15 +168,6 @@ int log_append(struct history *history, const struct buf *frame)
     return r;
 }
 
-static bool is_within_any(const struct strvec *dirs, const char *path)
-{
-    AUTO_FREE char *at = xstrdup(path);
-
-    while (*at && !strvec_has(dirs, at))
-        path_pop(at);
-    return *at;
-}
-
 int log_leave_out(struct overlay *overlay, const struct strvec *dirs)
 {
     AUTO_HISTORY_LOG struct history_log log = {0};
@@ -189,7 +179,7 @@ int log_leave_out(struct overlay *overlay, const struct strvec *dirs)
         AUTO_BUF struct buf kept = {0};
         checkpoint_entries(checkpoint, &entries);
         VEC_EACH (const struct entry *, entry, &entries) {
-            if (!is_within_any(dirs, entry->path))
+            if (!entry_is_within_any(entry, dirs))
                 entry_encode(&kept, entry);
         }
         log_add_frame(&frames, checkpoint, log.last_version, &kept);

@@ -95,16 +95,26 @@ static bool must_restore_dir(const struct rewind_planner *planner, const char *p
     return target && S_ISDIR(target->mode) && !(present && S_ISDIR(present->mode));
 }
 
+static void list_whole(struct rewind_planner *planner, const struct table *state)
+{
+    const struct rewind_request *request = planner->request;
+
+    if (request->paths && (!request->trees || request->trees->count == 0))
+        return;
+    TABLE_EACH (link, state) {
+        const struct entry *entry = CONTAINER_OF(link, struct entry, link);
+        if (!request->paths || entry_is_within_any(entry, request->trees))
+            vec_push(&planner->paths, xstrdup(entry->path));
+    }
+}
+
 static void list_paths(struct rewind_planner *planner)
 {
     AUTO_OWNED struct strvec dirs = {0};
 
-    if (!planner->request->paths) {
-        TABLE_EACH (link, planner->present)
-            vec_push(&planner->paths, xstrdup(CONTAINER_OF(link, struct entry, link)->path));
-        TABLE_EACH (link, planner->target)
-            vec_push(&planner->paths, xstrdup(CONTAINER_OF(link, struct entry, link)->path));
-    } else {
+    list_whole(planner, planner->present);
+    list_whole(planner, planner->target);
+    if (planner->request->paths) {
         strvec_push_copies(&planner->paths, planner->request->paths);
         VEC_EACH (const char *, path, planner->request->paths) {
             AUTO_FREE char *above = xstrdup(path);

@@ -37,16 +37,19 @@ static int serve_rewind(struct overlay *overlay, const json_t *json, json_t *rep
 {
     const json_t *listed = json_object_get(json, "paths");
     AUTO_OWNED struct strvec paths = {0};
+    AUTO_VEC struct strvec trees = {0};
     AUTO_FREE char *command = json_get_text(json, "command");
     AUTO_FREE char *notice = json_get_text(json, "notice");
     const struct rewind_request request = {json_get_count(json, "number"), listed ? &paths : NULL,
-                                           command ?: "", notice};
+                                           command ?: "", notice, &trees};
     struct rewind_result result = {0};
 
     JSON_EACH (item, listed) {
         AUTO_FREE char *path = json_get_text(item, "path");
         if (!path || !path_is_safe(path))
             return -EINVAL;
+        if (json_is_true(json_object_get(item, "is_tree")))
+            vec_push(&trees, path);
         vec_push(&paths, TAKE_PTR(path));
     }
     int r = overlay_rewind(overlay, &request, watcher, &result);
@@ -146,6 +149,8 @@ int session_rewind(struct session *session, const struct rewind_request *wanted,
     for (size_t i = 0; wanted->paths && i < wanted->paths->count; i++) {
         json_t *item = allocated(json_object());
         json_set_text(item, "path", wanted->paths->items[i]);
+        if (wanted->trees && strvec_has(wanted->trees, wanted->paths->items[i]))
+            json_object_set_new(item, "is_tree", json_true());
         json_array_append_new(paths, item);
     }
     if (wanted->paths)

@@ -213,6 +213,7 @@ int history_fork(struct session *session, uint64_t number, const char *dir)
         "The user has gone back to an earlier state of the project's files, and of "
         "git. Changes that you made may be gone, so read a file again before you "
         "rely on it.";
-    const struct rewind_request request = {number, NULL, command, number == newest ? NULL : notice};
+    const struct rewind_request request = {number, .command = command,
+                                           .notice = number == newest ? NULL : notice};
     return stage_and_publish(session, &request, dir);
 }

@@ -61,6 +61,17 @@ assert_files() {
     assert_files . "$SCRATCH/view"
 }
 
+@test "format 1: a session is checkpointed, rewound and forked whole" {
+    gym checkpoint -m old
+    gym rewind 0
+    assert_changes
+    gym rewind old
+    assert_changes "${CHANGES[@]}"
+    gym fork other
+    gym merge -n other --sensitive --ignored
+    assert_files . "$SCRATCH/view"
+}
+
 @test "format 1: a session mounts as it was, and work goes on" {
     start_session
     assert_files "$VIEW" "$SCRATCH/view"

@@ -79,6 +79,19 @@ state_of() {
     assert_merges
 }
 
+@test "a path brings back the repository in it, and no part of one alone" {
+    git_init
+    inside 'git init -q lib; cd lib; echo 1 >a; git add a; git commit -qm Inner' -n work
+    inside 'rm -rf lib; git commit -q --allow-empty -m Outer' -n work
+    run -1 gym rewind 1 lib/.git/index
+    assert_contains "$output" "only whole"
+    gym rewind 1 lib
+    assert_equal "$(inside 'git -C lib fsck; for d in lib .; do git -C $d log -1 --format=%s; done' -n work)" \
+        $'Inner\nOuter'
+    gym rewind 1 .git
+    assert_equal "$(inside 'git log --format=%s' -n work)" "First commit"
+}
+
 @test "builds see what a rewind has changed, and nothing else" {
     put Makefile 'all: a.out b.out' '%.out: %.in' $'\tcp $< $@'
     put .gitignore '*.out'
