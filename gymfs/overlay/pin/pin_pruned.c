@@ -5,6 +5,7 @@
 #include "git/git_cmd.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
+#include "lib/hash.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
@@ -37,6 +38,19 @@ static bool is_pruned(struct pin *pin, const struct pin_entry *entry,
     return fd == -ENODATA || fd == -ENOENT;
 }
 
+/* One command may open a session several times. */
+static void warn_once(const struct pin *pin, size_t count)
+{
+    static uint64_t warned;
+    uint64_t session = hash_string(pin->session_dir);
+
+    if (warned != session)
+        log_warning("git has pruned the pinned version of %zu file%s, so session %s shows the "
+                    "project's instead",
+                    count, plural(count), pin->overlay->session->name);
+    warned = session;
+}
+
 void pin_release_pruned(struct pin *pin)
 {
     AUTO_FREE bool *may_lack = xzalloc(pin->repositories.count * sizeof *may_lack);
@@ -55,7 +69,5 @@ void pin_release_pruned(struct pin *pin)
         count++;
     }
     if (count > 0)
-        log_warning("git has pruned the pinned version of %zu file%s, so session %s shows the "
-                    "project's instead",
-                    count, plural(count), pin->overlay->session->name);
+        warn_once(pin, count);
 }

@@ -175,7 +175,8 @@ drop_main() {
 
     run -0 pinned 'cat renamed'
     assert_contains "$output" "git has pruned the pinned version of 5 files"
-    gym merge -n work
+    run -0 gym merge -n work
+    assert_equal "$(grep -c "has pruned" <<<"$output")" 1
     assert_equal "$(sed -n '1p;$p' edited)" $'mine\ntheirs'
     assert_equal "$(tail -qn1 renamed moved/deep/a large | uniq)" theirs
     assert_missing kept
