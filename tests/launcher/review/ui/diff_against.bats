@@ -35,7 +35,8 @@ assert_patch_applies() {
     assert_patch_applies
     run -1 gym diff -n a --against b --exit-code both
     run -0 gym diff -n a --against b --exit-code same
-    run -0 gym diff -n a --against a --exit-code
+    gym fork -n a same
+    run -0 gym diff -n a --against same --exit-code
 }
 
 @test "attempts compare the same after one is merged, and after the project has moved on" {
