@@ -24,10 +24,38 @@ static void mark_put_back(const struct history_log *log, uint64_t number, struct
     }
 }
 
+/* For each path, the entry that its last merge has left, or that of one which took all of it. */
+static void find_left_by_merges(const struct history_log *log, uint64_t number, struct table *left)
+{
+    VEC_EACH (const struct checkpoint *, checkpoint, &log->checkpoints) {
+        AUTO_ENTRIES struct entry_vec entries = {0};
+        if (checkpoint->number > number && checkpoint->kind == CHECKPOINT_MERGE)
+            checkpoint_entries(checkpoint, &entries);
+        VEC_EACH (const struct entry *, entry, &entries) {
+            const struct entry *earlier = state_find(left, entry->path);
+            if (entry->merged_at == checkpoint->number && (!earlier || earlier->version.id))
+                state_put(left, entry_copy(entry));
+        }
+    }
+}
+
+/* A file of which only some lines were merged still comes back, or the others would be missing. */
+static void leave_to_project(struct table *target, const struct entry *merged,
+                             const struct entry *left)
+{
+    struct entry *entry = state_find(target, merged->path);
+
+    if (!entry || !left || !left->version.id || left->merged_at != merged->merged_at)
+        state_put(target, entry_new(merged->path));
+    else if (left->version.id == entry->version.id && left->version.size == entry->version.size)
+        state_put(target, entry_copy(left));
+}
+
 int plan_target(struct session *session, const struct history_log *log, uint64_t number,
                 struct table *target)
 {
     AUTO_STATE struct table last = {0};
+    AUTO_STATE struct table left = {0};
     bool met_merge = false;
 
     log_view_at(log, number, target);
@@ -35,13 +63,14 @@ int plan_target(struct session *session, const struct history_log *log, uint64_t
     int r = state_expand_redirects(session, target);
     if (r < 0)
         return r;
-    mark_put_back(log, number, target);
+    find_left_by_merges(log, number, &left);
     TABLE_EACH (link, &last) {
         const struct entry *entry = CONTAINER_OF(link, struct entry, link);
         if (entry->merged_at > number)
-            state_put(target, entry_new(entry->path));
+            leave_to_project(target, entry, state_find(&left, entry->path));
         met_merge |= entry->merged_at > number;
     }
+    mark_put_back(log, number, target);
     return met_merge;
 }
 

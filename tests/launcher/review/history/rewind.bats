@@ -190,6 +190,19 @@ state_of() {
     assert_tree . "$at_later"
 }
 
+@test "a rewind keeps the lines that a merge has left in the session" {
+    seq 30 | tee a >b
+    start_session
+    agent 'sed -i "1s/^/x/; 30s/^/y/" a b'
+    gym checkpoint
+    agent 'sed -i 15s/^/z/ b'
+    printf '%s\n' y n y n n | gym merge -p
+    agent 'sed -i 20s/^/later/ a b'
+    gym rewind 1
+    gym merge
+    for file in a b; do assert_lines $file x1 {2..29} y30; done
+}
+
 @test "an undo leaves an earlier merge in place for a rewind" {
     put a old
     start_session

@@ -63,6 +63,14 @@ assert_kept() {
 
 # --- Files ---
 
+@test "a run ends with a checkpoint, which a later run sees after a rewind" {
+    only_with view
+    gym run -n work -- bash -c 'echo good >a'
+    gym run -n work -- rm a
+    gym rewind 1
+    assert_equal "$(gym run -q -n work -- cat a)" good
+}
+
 @test "writes land in the session and not in the project, and a merge makes them the user's" {
     only_with view
     put a.txt old
