@@ -161,8 +161,8 @@ void node_queue_version(struct overlay *overlay, struct node *node, struct writt
 void versions_in_view(struct overlay *overlay, struct table *nodes);
 /* Copies the entry's version from `from`, which begins with it, into files/. */
 int version_copy(struct overlay *overlay, int from, const struct entry *entry);
-/* Makes the versions in the journal agree with those in files/, and in `known`, after a crash. */
-int versions_reconcile(struct overlay *overlay, const struct entry_vec *known);
+/* After a crash, makes the journal's versions agree with files/, the log and a rewind's plan. */
+int versions_reconcile(struct overlay *overlay, const struct entry_vec *planned);
 
 /* expire.c */
 

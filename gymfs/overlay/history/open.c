@@ -58,7 +58,6 @@ static int load_log(struct overlay *overlay)
 int history_open(struct overlay *overlay)
 {
     AUTO_PLAN struct rewind_plan plan = {0};
-    AUTO_VEC struct entry_vec known = {0};
 
     if (overlay->is_kept)
         return 0;
@@ -66,17 +65,14 @@ int history_open(struct overlay *overlay)
                            .saved_bytes = -1, .has_grown = true);
     int r = open_dirs(overlay);
     if (r == -ENOENT)
-        return versions_reconcile(overlay, &known);
+        return versions_reconcile(overlay, &plan.entries);
     r = r ?: load_log(overlay);
     if (r < 0)
         return r;
     int pending = plan_read(overlay->session->dir_fd, &plan);
     if (pending < 0 && pending != -ENOENT)
         return pending;
-    state_list(&overlay->history->state, &known);
-    VEC_EACH (struct entry *, entry, &plan.entries)
-        vec_push(&known, entry);
-    r = versions_reconcile(overlay, &known);
+    r = versions_reconcile(overlay, &plan.entries);
     return r < 0 || pending < 0 ? r : rewind_finish(overlay, &plan, NULL);
 }
 

@@ -38,29 +38,74 @@ static void note_names_changed(struct overlay *overlay, struct node *dir, const 
         observe_node_change(overlay, dir);
 }
 
-/* A directory that is to be one again stays, since a program may be working in it. */
-static int drop_if_other(struct restorer *restorer, const struct entry *entry)
+/*
+ * Sets `other` to the dentry that must make way for the entry, or to NULL. A directory that is to
+ * be one again stays, since a program may be working in it.
+ */
+static int find_other(struct overlay *overlay, const struct entry *entry, struct dentry **other)
 {
-    struct overlay *overlay = restorer->overlay;
     struct dentry *dentry = dentry_at(overlay, entry->path);
     AUTO_ENTRY struct entry *present = NULL;
 
+    *other = NULL;
     if (!dentry)
         return 0;
-    struct node *dir = dentry->dir;
-    struct node *node = dentry->node;
+    const struct node *node = dentry->node;
     if (S_ISDIR(node->type) &&
         (S_ISDIR(entry->mode) || node->dentries.count > 0 || is_project_dir(overlay, entry)))
         return 0;
     int r = entry_capture(overlay, entry->path, &present);
-    if (r < 0 || entry_same_dentry(present, entry))
+    if (r == 0 && !entry_same_dentry(present, entry))
+        *other = dentry;
+    return r;
+}
+
+/*
+ * An ordinary removal goes on if this fails, but a rewind has promised a way back. Returns 1 if the
+ * version has only now got its name in files/.
+ */
+static int save_other(struct overlay *overlay, const struct dentry *other)
+{
+    uint64_t version = other && other->node->links == 1 ? node_version(other->node).id : 0;
+
+    if (!version)
+        return 0;
+    bool was_saved = faccessat(overlay->history->files_fd, saved_version_name(version).text, F_OK,
+                               AT_SYMLINK_NOFOLLOW) == 0;
+    return history_before_removal(overlay, other->dir, other->name, other->node) ?: !was_saved;
+}
+
+/* A power cut could keep a file's removal, and lose the name that it got just before. */
+static int save_others(struct overlay *overlay, const struct entry_vec *entries)
+{
+    bool has_saved = false;
+
+    VEC_EACH (const struct entry *, entry, entries) {
+        struct dentry *other;
+        int r = find_other(overlay, entry, &other) ?: save_other(overlay, other);
+        if (r < 0)
+            return r;
+        has_saved |= r;
+    }
+    return has_saved ? checked(fsync(overlay->history->files_fd)) : 0;
+}
+
+static int drop_if_other(struct restorer *restorer, const struct entry *entry)
+{
+    struct overlay *overlay = restorer->overlay;
+    struct dentry *dentry;
+    int r = find_other(overlay, entry, &dentry) ?: save_other(overlay, dentry);
+
+    /* It had other names, which have just gone. */
+    if (r > 0)
+        r = checked(fsync(overlay->history->files_fd));
+    if (r < 0 || !dentry)
         return r;
-    /* An ordinary removal goes on if this fails, but a rewind has promised a way back. */
-    r = history_before_removal(overlay, dir, dentry->name, node);
-    if (r < 0)
-        return r;
-    if (node->links == 1 && id_map_find(&restorer->in_view, present->version.id) == node)
-        id_map_remove(&restorer->in_view, present->version.id, node);
+    struct node *dir = dentry->dir;
+    struct node *node = dentry->node;
+    uint64_t version = node_version(node).id;
+    if (node->links == 1 && id_map_find(&restorer->in_view, version) == node)
+        id_map_remove(&restorer->in_view, version, node);
     r = dentry_drop(overlay, dentry, NULL, NULL);
     note_names_changed(overlay, dir, path_basename(entry->path));
     return r;
@@ -243,7 +288,7 @@ static int restore_entry(struct restorer *restorer, const struct entry *entry)
 int entries_restore(struct overlay *overlay, const struct entry_vec *entries)
 {
     AUTO(restorer_clear) struct restorer restorer = {.overlay = overlay};
-    int r = overlay_expand_redirects(overlay);
+    int r = overlay_expand_redirects(overlay) ?: save_others(overlay, entries);
 
     versions_in_view(overlay, &restorer.in_view);
     for (size_t i = entries->count; r == 0 && i-- > 0;)

@@ -283,8 +283,11 @@ static void reconcile_twice_found(struct overlay *overlay, struct node *node, co
         node_queue_version(overlay, node, (struct written_version){0});
 }
 
-/* A power cut has kept the file, and lost the record of its version. */
-static void adopt(struct overlay *overlay, const struct entry *known)
+/*
+ * A power cut has kept the file, and lost the record of its version. It may also have lost the time
+ * that a rewind gave the file, but only that rewind can then have put one there.
+ */
+static void adopt(struct overlay *overlay, const struct entry *known, bool is_planned)
 {
     const struct dentry *dentry = dentry_at(overlay, known->path);
     AUTO_ENTRY struct entry *now = NULL;
@@ -292,14 +295,16 @@ static void adopt(struct overlay *overlay, const struct entry *known)
     if (!dentry || !node_is_written(dentry->node) || node_version(dentry->node).id ||
         entry_capture(overlay, known->path, &now) < 0)
         return;
+    now->version.id = known->version.id;
     if (same_type(now->mode, known->mode) && now->version.size == known->version.size &&
-        same_time(now->version.mtime, known->version.mtime))
-        node_queue_version(overlay, dentry->node, known->version);
+        (is_planned || same_time(now->version.mtime, known->version.mtime)))
+        node_queue_version(overlay, dentry->node, now->version);
 }
 
-int versions_reconcile(struct overlay *overlay, const struct entry_vec *known)
+int versions_reconcile(struct overlay *overlay, const struct entry_vec *planned)
 {
     struct history *history = overlay->history;
+    AUTO_VEC struct entry_vec known = {0};
     AUTO(id_map_clear) struct table in_view = {0};
     AUTO_VEC struct node_vec nodes = {0};
     AUTO_OWNED struct strvec saved = {0};
@@ -322,12 +327,16 @@ int versions_reconcile(struct overlay *overlay, const struct entry_vec *known)
         if (node)
             reconcile_twice_found(overlay, node, name);
     }
-    VEC_EACH (const struct entry *, entry, known) {
+    state_list(&history->state, &known);
+    size_t logged = known.count;
+    VEC_EACH (struct entry *, entry, planned)
+        vec_push(&known, entry);
+    VEC_EACH (const struct entry *, entry, &known) {
         uint64_t version = entry->version.id;
         history->last_version = MAX(history->last_version, version);
         if (version && !id_map_find(&in_view, version) &&
             !strvec_has(&saved, saved_version_name(version).text))
-            adopt(overlay, entry);
+            adopt(overlay, entry, entry_at >= logged);
     }
     return 0;
 }
