@@ -23,8 +23,15 @@ struct node *node_ref(struct node *node)
 void node_unref(struct overlay *overlay, struct node *node, uint64_t count)
 {
     node->refs -= MIN(count, node->refs);
-    if (node->refs == 0 && !node->id)
-        node_free(overlay, node);
+    if (node->refs > 0 || node->id)
+        return;
+    /* The file's own number may be free when it is next looked up, so no listing may keep this. */
+    const char *name;
+    struct node *dir =
+        !node->unlinked && ino_is_substitute(node->ino) ? node_parent(node, &name) : NULL;
+    if (dir)
+        observe_node_change(overlay, dir);
+    node_free(overlay, node);
 }
 
 void nodes_unref(struct overlay *overlay, struct node_vec *nodes)

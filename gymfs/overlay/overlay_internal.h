@@ -38,6 +38,8 @@ int node_freeze_times(struct overlay *overlay, struct node *node, struct attrs *
 int node_freeze_all(struct overlay *overlay, struct node *node, struct attrs *attrs);
 /* An inode number that no other node has had, for the node with this id. */
 uint64_t fresh_ino(uint64_t id);
+/* Whether a project file has this number because another file of the view had its own. */
+bool ino_is_substitute(uint64_t ino);
 /*
  * The time as the file system tells it. The clock that stamps files runs up to a tick behind
  * clock_gettime(), and make(1) compares the times that we set with those of written files.

@@ -16,6 +16,11 @@ uint64_t fresh_ino(uint64_t id)
     return FRESH_BIT | id;
 }
 
+bool ino_is_substitute(uint64_t ino)
+{
+    return ino >= GENERATION_STEP && ino < FRESH_BIT;
+}
+
 /* The project's own number wherever possible: git hashes every file whose number has changed. */
 static uint64_t shown_ino(const struct overlay *overlay, const struct lower_status *status)
 {

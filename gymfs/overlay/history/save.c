@@ -242,7 +242,7 @@ int version_copy(struct overlay *overlay, int from, const struct entry *entry)
     static const char temp_name[] = "version";
     const struct timespec times[] = {entry->version.mtime, entry->version.mtime};
     AUTO_FREE char *target = NULL;
-    struct stat st;
+    struct stat st = {0};
     int r = history_make_dirs(overlay) ?: checked(fstat(from, &st));
 
     if (r == 0 && S_ISLNK(st.st_mode))
