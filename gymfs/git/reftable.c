@@ -191,7 +191,7 @@ static int parse_records(struct table_parser *parser, struct byte_cursor in, boo
  * header, and `length` to how much of that the block holds. The first block includes the table's
  * header.
  */
-static bool open_block(const struct table_layout *layout, size_t start, char type,
+static bool open_block(const struct table_layout *layout, size_t start, unsigned char type,
                        struct byte_cursor *body, size_t *length)
 {
     size_t header_at = start ?: layout->header_size;

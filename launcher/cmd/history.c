@@ -96,8 +96,9 @@ static int show_history(const struct review_args *args)
     AUTO_JSON json_t *items = allocated(json_array());
     int r = history_log_require(args->session, 0, &log);
 
-    if (r == 0)
-        r = history_count(args->session, &log, &counts);
+    if (r < 0)
+        return r;
+    r = history_count(args->session, &log, &counts);
     if (r < 0)
         return r;
     if (!args->json) {

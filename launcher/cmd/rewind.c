@@ -14,7 +14,7 @@ static int rewind_session(const struct review_args *args)
 {
     AUTO_FREE char *name = quote_name(args->session->name);
     AUTO_FREE char *flag = session_flag(args->session);
-    struct rewind_result result;
+    struct rewind_result result = {0};
     uint64_t number;
     int r = checkpoint_find(args->session, args->operand, &number)
                 ?: history_rewind(args->session, number, args->dir, &args->paths, &result);

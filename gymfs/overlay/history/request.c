@@ -136,26 +136,26 @@ void session_note_cause(const struct session *session, struct cause cause)
     control_call(session, request, NULL);
 }
 
-int session_rewind(struct session *session, const struct rewind_request *wanted,
+int session_rewind(struct session *session, const struct rewind_request *request,
                    struct rewind_result *result)
 {
-    AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "rewind"));
+    AUTO_JSON json_t *json = allocated(json_pack("{ss}", "op", "rewind"));
     AUTO_JSON json_t *paths = allocated(json_array());
     AUTO_JSON json_t *reply = NULL;
 
-    json_set_count(request, "number", wanted->number);
-    set_optional(request, "command", wanted->command);
-    set_optional(request, "notice", wanted->notice);
-    for (size_t i = 0; wanted->paths && i < wanted->paths->count; i++) {
+    json_set_count(json, "number", request->number);
+    set_optional(json, "command", request->command);
+    set_optional(json, "notice", request->notice);
+    for (size_t i = 0; request->paths && i < request->paths->count; i++) {
         json_t *item = allocated(json_object());
-        json_set_text(item, "path", wanted->paths->items[i]);
-        if (wanted->trees && strvec_has(wanted->trees, wanted->paths->items[i]))
+        json_set_text(item, "path", request->paths->items[i]);
+        if (request->trees && strvec_has(request->trees, request->paths->items[i]))
             json_object_set_new(item, "is_tree", json_true());
         json_array_append_new(paths, item);
     }
-    if (wanted->paths)
-        json_object_set(request, "paths", paths);
-    int r = ask(session, request, &reply);
+    if (request->paths)
+        json_object_set(json, "paths", paths);
+    int r = ask(session, json, &reply);
     *result =
         (struct rewind_result){json_get_count(reply, "before"), json_get_count(reply, "after"),
                                json_get_count(reply, "met_merge")};

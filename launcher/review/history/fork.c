@@ -50,7 +50,10 @@ static int start_like(const struct session *from, const char *dir, struct sessio
     AUTO_CLOSE int dir_fd = bare.dir_fd;
     if (dir_fd < 0)
         return fail_errno(dir_fd, "cannot create %s", dir);
-    int r = copy_part(from, &bare, MANIFEST_NAME) ?: session_open(dir, to);
+    int r = copy_part(from, &bare, MANIFEST_NAME);
+    if (r < 0)
+        return r;
+    r = session_open(dir, to);
     if (r < 0)
         return r;
     /* Review needs to know when the work began. This is enough to make it the newer session. */
