@@ -122,8 +122,8 @@ static json_t *run_request(struct daemon *daemon, const json_t *request)
     if (is_op(request, "limit"))
         return errno_reply(session_take_limits(daemon->overlay->session, request));
     if (is_op(request, "barrier"))
-        return allocated(
-            json_pack("{sI}", "writes", (json_int_t)history_activity(daemon->overlay)));
+        return allocated(json_pack("{sisI}", "errno", 0, "writes",
+                                   (json_int_t)history_activity(daemon->overlay)));
     return errno_reply(-EOPNOTSUPP);
 }
 

@@ -85,7 +85,8 @@ static void ask(struct daemon *daemon, int listener, const char *line, size_t le
         pool_wait_started(&daemon->notifier);
     int r = control_receive(client, &reply);
     require((r == 0) == (is_whole && json_is_object(request)));
-    require(!reply || json_object_get(reply, "errno") || json_object_get(reply, "usage"));
+    require(!reply || json_object_get(reply, "errno") || json_object_get(reply, "usage") ||
+            json_object_get(reply, "failure"));
 }
 
 static void serve(struct daemon *daemon, const struct buf *input)

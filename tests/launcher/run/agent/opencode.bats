@@ -126,6 +126,7 @@ END
 }
 
 @test "opencode.bwrap.json replaces the global config, and gym's own login is used, in both modes" {
+    only_in_soak
     configure_opencode '.agent.build.prompt = "For the sandbox."'
     mv "$CONFIG/opencode.json" "$CONFIG/opencode.bwrap.json"
     mkdir -p "$HOME/dotfiles" "$XDG_STATE_HOME/gym/auth/opencode"
@@ -163,6 +164,7 @@ END
 }
 
 @test "a start of opencode that leads to no conversation leaves no session" {
+    only_in_soak
     run -1 gym run --format json </dev/null
     assert_contains "$output" "must provide a message"
     assert_no_session

@@ -54,6 +54,7 @@ vertex() {
 }
 
 @test "Vertex works once gcloud's login is lent" {
+    only_in_soak
     in_each_version 2 vertex
 }
 
@@ -75,6 +76,7 @@ entra() {
 }
 
 @test "an Entra login works once az's directory is lent" {
+    only_in_soak
     in_each_version 1 entra
 }
 

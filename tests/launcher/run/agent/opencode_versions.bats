@@ -151,6 +151,7 @@ interface() {
 }
 
 @test "opencode 2 serves an editor, whose prompt is logged once" {
+    only_in_soak
     use_opencode 2
     need_command node
     [[ -d ${ACP_SDK-} ]] || cannot_run "ACP_SDK is not set; ./dev test sets it"

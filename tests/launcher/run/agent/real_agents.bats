@@ -144,6 +144,7 @@ tools_offered() {
 }
 
 @test "a shell that Codex's model names does not get around the rules" {
+    only_in_soak
     use_agent codex
     echo '["exec_command", {"cmd": "touch ran; sudo true", "shell": "/bin/sh"}]' >"$API/call"
     ask -n s 'go RUN'
@@ -188,6 +189,7 @@ jwt() {
 }
 
 @test "each agent follows the user's base URL, also with --network" {
+    only_in_soak
     put "$HOME/.claude/settings.json" '{"env": {"ANTHROPIC_BASE_URL": "https://claude.test/x"}}'
     put "$HOME/.codex/config.toml" 'model_provider = "own"
 [model_providers.own]

@@ -159,7 +159,7 @@ logged() {
     inside 'echo "$HTTPS_PROXY" >'"$SCRATCH"'/proxy; exec sleep 600' --mode directory 3>&- &
     wait_until test -s "$SCRATCH/proxy"
     curl -fs -x "$(<"$SCRATCH/proxy")" http://open.test/
-    refute setpriv --reuid 65534 curl -fs -x "$(<"$SCRATCH/proxy")" http://open.test/
+    run ! setpriv --reuid 65534 curl -fs -x "$(<"$SCRATCH/proxy")" http://open.test/
     gym stop
 }
 

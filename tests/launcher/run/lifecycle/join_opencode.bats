@@ -34,6 +34,7 @@ teardown() {
 }
 
 @test "a second opencode shares the first one's history and network, and outlasts it" {
+    only_in_soak
     model_script '[["bash", {description: "Meet", timeout: 120000,
         command: "if mkdir one; then until test -e two; do sleep 0.1; done; else touch two;
                   until test -e gone; do sleep 0.1; done; fi"}]]'
@@ -53,6 +54,7 @@ teardown() {
 }
 
 @test "the interface joins with gym -n and with gym resume, and outlasts the first command" {
+    only_in_soak
     configure_opencode '.permission.external_directory = "allow"'
     model_script '[["bash", {command: "cp /tmp/note copy", description: "Copy"}]]'
     start_run 'echo first >/tmp/note; echo ready; until test -e go; do sleep 0.1; done' \
