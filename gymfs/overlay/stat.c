@@ -4,6 +4,7 @@
 #include "overlay/overlay_internal.h"
 #include "overlay/pin/pin.h"
 
+#include <fcntl.h>
 #include <time.h>
 
 /* Inode numbers stay below 2^53, so that they survive JavaScript. */
@@ -159,6 +160,12 @@ static int stat_without_origin(struct overlay *overlay, struct node *node, struc
     if (overlay->image && node->in_upper) {
         *st = image_stat_file(overlay, node);
         return 0;
+    }
+    /* A review looks at far more files than it can keep open. */
+    if (!overlay->writable && !node->fd && node->names) {
+        int dir_fd = upper_fd(overlay, node->names->dir);
+        return dir_fd < 0 ? dir_fd
+                          : checked(fstatat(dir_fd, node->names->name, st, AT_SYMLINK_NOFOLLOW));
     }
     int fd = upper_fd(overlay, node);
     return fd < 0 ? fd : checked(fstat(fd, st));
