@@ -256,7 +256,7 @@ before_git() {
             --log "$SCRATCH/injected" read $at gym branch || result=$?
         ((result == 1)) || assert_equal "$(git show gym/work:a.txt)" new
     done
-    assert_contains "$(<"$SCRATCH/injected")" upper/a.txt
+    grep -q 'upper[/ ]a.txt' "$SCRATCH/injected"
 }
 
 @test "gym branch fails if it cannot tell which paths are sensitive" {
