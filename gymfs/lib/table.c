@@ -158,6 +158,11 @@ struct strmap_entry *strmap_add(struct strmap *map, const char *key)
     return entry;
 }
 
+struct strmap_entry *strmap_get(struct strmap *map, const char *key)
+{
+    return strmap_find(map, key) ?: strmap_add(map, key);
+}
+
 void strmap_clear(struct strmap *map)
 {
     table_clear(&map->table);

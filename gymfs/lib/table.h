@@ -70,4 +70,6 @@ struct strmap {
 struct strmap_entry *strmap_find(const struct strmap *map, const char *key);
 /* Adds a key that the map lacks, with a value of zero. */
 struct strmap_entry *strmap_add(struct strmap *map, const char *key);
+/* Finds the key, or else adds it. */
+struct strmap_entry *strmap_get(struct strmap *map, const char *key);
 void strmap_clear(struct strmap *map);

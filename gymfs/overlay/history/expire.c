@@ -98,8 +98,7 @@ static bool stays(const struct needs *needs, size_t at)
 
 static void need_file(struct needs *needs, struct saved_file_name name, int until)
 {
-    struct strmap_entry *file =
-        strmap_find(&needs->until, name.text) ?: strmap_add(&needs->until, name.text);
+    struct strmap_entry *file = strmap_get(&needs->until, name.text);
 
     file->number = MAX(file->number, until);
 }
@@ -243,8 +242,7 @@ static void encode_staying(struct history *history, const struct needs *needs, s
         AUTO_BUF struct buf encoded = {0};
         checkpoint_entries(checkpoint, &entries);
         VEC_EACH (struct entry *, entry, &entries) {
-            if (!strmap_find(left, entry->path))
-                strmap_add(left, entry->path);
+            strmap_get(left, entry->path);
             state_put(&state, entry);
         }
         if (checkpoint_at < cut && !stays(needs, checkpoint_at))
@@ -300,8 +298,7 @@ static void go_back_to_log(struct overlay *overlay, const struct needs *needs, s
         history->git_number = checkpoint->git_number;
     }
     VEC_EACH (const struct strmap_entry *, path, &left->entries) {
-        if (!strmap_find(&history->unlogged, path->key))
-            strmap_add(&history->unlogged, path->key);
+        strmap_get(&history->unlogged, path->key);
         history->has_change = true;
     }
 }

@@ -14,12 +14,6 @@ enum {
     MAX_CAUSE_LENGTH = 500,
 };
 
-static void add_path(struct strmap *paths, const char *path)
-{
-    if (!strmap_find(paths, path))
-        strmap_add(paths, path);
-}
-
 /* Returns whether the caller must say which path has changed. */
 static bool note_change(struct overlay *overlay)
 {
@@ -46,7 +40,7 @@ void history_note_name(struct overlay *overlay, const struct node *dir, const ch
     /* In the middle of a rename a node has two names or none, so paths are made from the top. */
     vec_push(&paths, node_path(dir, name));
     for (size_t i = 0; node && note_change(overlay); i++) {
-        add_path(&overlay->history->dirty, paths.items[i]);
+        strmap_get(&overlay->history->dirty, paths.items[i]);
         TABLE_EACH (link, &node->dentries) {
             struct dentry *dentry = CONTAINER_OF(link, struct dentry, link);
             vec_push(&beneath, dentry);
@@ -61,7 +55,7 @@ void history_note_node(struct overlay *overlay, const struct node *node)
     for (const struct dentry *name = node->names; name && note_change(overlay);
          name = name->next_name) {
         AUTO_FREE char *path = node_path(name->dir, name->name);
-        add_path(&overlay->history->dirty, path);
+        strmap_get(&overlay->history->dirty, path);
     }
 }
 
@@ -70,7 +64,7 @@ void history_note_mask(struct overlay *overlay, const struct lower *lower)
     AUTO_FREE char *path = note_change(overlay) ? lower_path(lower) : NULL;
 
     if (path)
-        add_path(&overlay->history->dirty, path);
+        strmap_get(&overlay->history->dirty, path);
 }
 
 uint64_t history_activity(const struct overlay *overlay)
@@ -143,7 +137,7 @@ static int refresh_path(struct overlay *overlay, const char *path, enum checkpoi
     else if (old)
         new->merged_at = old->merged_at;
     history->has_change |= is_merged || is_change(old, new);
-    add_path(&history->unlogged, path);
+    strmap_get(&history->unlogged, path);
     state_put(&history->state, TAKE_PTR(new));
     return 0;
 }

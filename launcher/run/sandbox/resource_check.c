@@ -166,8 +166,7 @@ static const char *most_common_name(const struct process_vec *processes)
     int most = 0;
 
     VEC_EACH (const struct process *, process, processes) {
-        struct strmap_entry *entry =
-            strmap_find(&tasks, process->name) ?: strmap_add(&tasks, process->name);
+        struct strmap_entry *entry = strmap_get(&tasks, process->name);
         entry->number += (int)process->threads;
         if (entry->number > most) {
             most = entry->number;

@@ -63,7 +63,7 @@ static void vote(struct strmap *votes, const char *dir, const char *from, const 
         if (strcmp(path_basename(old_dir), path_basename(new_dir)) != 0)
             return;
     }
-    (strmap_find(votes, new_dir) ?: strmap_add(votes, new_dir))->number++;
+    strmap_get(votes, new_dir)->number++;
 }
 
 /* Returns NULL if there is no vote, or a tie. */
