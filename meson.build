@@ -26,6 +26,7 @@ add_project_arguments(
     '-fstack-protector-strong'),
   language: 'c')
 
+archive = dependency('libarchive')
 curl = dependency('libcurl', version: '>= 7.81')
 fuse = dependency('fuse3', version: '>= 3.14')
 inih = dependency('inih')
@@ -36,6 +37,7 @@ pcre2 = dependency('libpcre2-8')
 seccomp = dependency('libseccomp')
 sqlite = dependency('sqlite3')
 threads = dependency('threads')
+wslay = cc.find_library('wslay', has_headers: 'wslay/wslay.h')
 zlib = dependency('zlib')
 
 subdir('gymfs')

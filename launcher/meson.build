@@ -31,7 +31,16 @@ gym_keys = executable('gym-keys', key_proxy_sources,
   dependencies: [libgym, curl, openssl, sqlite],
   install: true)
 
+gym_remote = executable('gym-remote', remote_server_sources, cloud_sources,
+  dependencies: [libgym, curl, openssl, wslay],
+  install: true)
+
+gym_transfer = executable('gym-transfer', transfer_sources,
+  dependencies: [libgym, archive, openssl],
+  install: true)
+
 gym = executable('gym', 'main.c',
   dependencies: libgym,
-  link_depends: [gymsh, gym_keys], # so that building gym builds the programs that it starts
+  # So that building gym builds the programs that it starts.
+  link_depends: [gymsh, gym_keys, gym_remote, gym_transfer],
   install: true)

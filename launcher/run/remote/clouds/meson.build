@@ -1,0 +1,2 @@
+cloud_sources = files(
+  'cloud.c')

@@ -1,0 +1,2 @@
+remote_server_sources = files(
+  'gym_remote.c')

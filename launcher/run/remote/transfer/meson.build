@@ -1,0 +1,2 @@
+transfer_sources = files(
+  'gym_transfer.c')
