@@ -37,7 +37,9 @@
 #   cloud_drop_streams                breaks each open stream and WebSocket, and prints how many
 #   cloud_disk SIZE|full              such as 4M. Give a size before the sandbox is made; after that
 #                                     any size, or `full`, applies at once.
-#   cloud_refuse_policies             the account cannot limit the network. Only Daytona has such.
+#   cloud_use_busybox                 the cloud's own image is `busybox` too
+#   cloud_refuse_policies [silently]  the account cannot limit the network, which only Daytona knows.
+#                                     `silently` ignores a policy at creation, as its version 0.190 did.
 #   cloud_round_trip MILLISECONDS     for connections made from now on. Each costs one trip more.
 #   cloud_add_host NAME PORT [AS]     in sandboxes, port AS (80) of NAME leads to the loopback's PORT,
 #                                     if the policy admits it. Prints the address that NAME has there.
@@ -142,8 +144,12 @@ cloud_disk() {
     cloud_control set_disk "$(numfmt --from=iec "${1/full/0}")"
 }
 
+cloud_use_busybox() {
+    cloud_control use_busybox
+}
+
 cloud_refuse_policies() {
-    cloud_control refuse_policies
+    cloud_control refuse_policies "$@"
 }
 
 cloud_round_trip() {

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote_plus
 
 from .envd import ENVD_PORT, ENVD_VERSION, Envd
-from .images import Image, find_image
+from .images import Image
 from .service import Host, Sandbox, Service, Site, matches_domain, timestamp
 from .shapes import parse
 from .web import Headers, Refusal, Request, route
@@ -130,6 +130,8 @@ class E2BSandbox(Sandbox):
 
 class E2B(Service):
     KEY = "e2b_" + "0d" * 20
+    IMAGES = ["base"]
+    USER = "user"
     sandboxes: dict[str, E2BSandbox]
 
     def sites(self) -> dict[str, Site]:
@@ -172,7 +174,7 @@ class E2B(Service):
 
     def create(self, request: Request) -> None:
         body = read_body(request, NEW_SANDBOX)
-        image = find_image(body["templateID"].removeprefix("id-of-"), ["base"], "user")
+        image = self.find_image(body["templateID"].removeprefix("id-of-"))
         if not image:
             raise Refusal(404, f"template '{body['templateID']}' not found")
         sandbox = E2BSandbox(self, image, body)

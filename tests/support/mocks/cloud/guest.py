@@ -131,6 +131,20 @@ def kill(pid: int, number: int) -> Answer:
     return {}, []
 
 
+def kill_tree(pid: int, number: int) -> Answer:
+    children: dict[int, list[int]] = {}
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError), open(f"/proc/{name}/stat", "rb") as stat:
+            parent = int(stat.read().rpartition(b")")[2].split()[1])
+            children.setdefault(parent, []).append(int(name))
+    tree = [pid]
+    for each in tree:
+        tree += children.get(each, [])
+    for each in tree:
+        kill(each, number)
+    return {}, []
+
+
 def become(argv: list[str], env: dict[str, str], cwd: str, streams: list[int], group: bool) -> None:
     for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
         signal.signal(number, signal.SIG_DFL)
@@ -181,7 +195,7 @@ def spawn(argv: list[str], env: dict[str, str], cwd: str, terminal: list[int] | 
 
 
 ORDERS = {each.__name__: each for each in
-          [mount_disk, boot, resize_disk, new_socket, listen, open_file, kill, spawn]}
+          [mount_disk, boot, resize_disk, new_socket, listen, open_file, kill, kill_tree, spawn]}
 
 
 def obey(order: dict[str, object], reply: socket.socket) -> None:

@@ -29,6 +29,7 @@ exec chmod u+w -- "$@"
 @dataclass
 class Image:
     name: str
+    is_busybox: bool
     user: str
     uid: int
     home: str
@@ -51,7 +52,7 @@ class Image:
         (root / "etc/nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files\n")
         (root / "etc/profile").write_text(f"export PATH={PATH}\n")
         (root / "etc/shells").write_text(f"/bin/sh\n{self.shell}\n")
-        if self.name == "busybox":
+        if self.is_busybox:
             self.add_busybox(root)
         else:
             self.add_host_programs(root)
@@ -88,10 +89,9 @@ def busybox() -> tuple[str, set[str]]:
     return program, set(listing.split()) - {"busybox"}
 
 
-def find_image(name: str, defaults: list[str], user: str) -> Image | None:
-    """`defaults` are the names of a cloud's own images, and `user` is their user."""
-    if name == "busybox":
-        return Image(name, "root", 0, "/root", "/bin/sh")
-    if name in defaults:
-        return Image(name, user, 1000, f"/home/{user}", "/bin/bash")
-    return None
+def busybox_image(name: str) -> Image:
+    return Image(name, True, "root", 0, "/root", "/bin/sh")
+
+
+def usual_image(name: str, user: str) -> Image:
+    return Image(name, False, user, 1000, f"/home/{user}", "/bin/bash")

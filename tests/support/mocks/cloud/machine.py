@@ -60,6 +60,12 @@ class Process:
         if group or self.code is None:
             self.machine.kill(-self.pid if group else self.pid, number)
 
+    def signal_tree(self, number: int) -> None:
+        """It and its descendants, but none that has lost its parent."""
+        if self.code is None:
+            with contextlib.suppress(Gone):
+                self.machine.ask("kill_tree", pid=self.pid, number=number)
+
     def follow(self, take: Callable[[int, bytes], None], chunk: int = 32768,
                waits_for_pipes: Callable[[], bool] = lambda: True) -> int:
         """Passes on the output until the process has ended and nobody else has its streams."""
@@ -86,6 +92,10 @@ class Process:
         self.status.close()
         self.input.close()
         return self.code
+
+
+def shell_status(code: int) -> int:
+    return 128 - code if code < 0 else code
 
 
 def read_some(descriptor: int, limit: int) -> bytes:

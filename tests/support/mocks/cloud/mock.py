@@ -115,7 +115,7 @@ class Mock:
             request.loses_answer = True
             return False
         if kind.isdigit():
-            headers = self.service.retry_headers(seconds or "1") if kind == "429" else {}
+            headers = self.service.retry_headers(request, seconds or "1") if kind == "429" else {}
             site.refuse(request, Refusal(int(kind), "a fault that the test asked for"), headers)
         else:
             request.has_left(None if kind == "hang" else 0)
@@ -179,8 +179,12 @@ class Mock:
             for sandbox in self.service.sandboxes.values():
                 sandbox.machine.resize_disk(size)
 
-    def refuse_policies(self) -> None:
+    def use_busybox(self) -> None:
+        self.service.has_only_busybox = True
+
+    def refuse_policies(self, how: str = "") -> None:
         self.service.can_limit_network = False
+        self.service.ignores_first_policy = how == "silently"
 
     def set_round_trip(self, milliseconds: float) -> None:
         self.round_trip = milliseconds / 1000

@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import ClassVar
 
-from .images import Image
+from .images import Image, busybox_image, usual_image
 from .machine import Machine, Process
 from .web import Refusal, Request
 from .wire import accept_all, in_background, relay, shut
@@ -74,10 +74,12 @@ class Sandbox:
         self.listeners.append(self.machine.listen(host.address, host.port))
         in_background(accept_all, self.listeners[-1], lead_out)
 
+    def open_requests(self) -> list[Request]:
+        return [each for each in self.service.requests.copy() if each.owner is self]
+
     def drop_requests(self) -> None:
-        for request in self.service.requests.copy():
-            if request.owner is self:
-                request.drop()
+        for request in self.open_requests():
+            request.drop()
 
     def delete(self) -> None:
         with self.service.lock:
@@ -92,6 +94,8 @@ class Sandbox:
 
 class Service:
     KEY: ClassVar[str]
+    IMAGES: ClassVar[list[str]]  # the names of its own
+    USER: ClassVar[str]  # of those
 
     def __init__(self, folder: Path):
         self.folder = folder
@@ -102,6 +106,8 @@ class Service:
         self.urls: dict[str, str] = {}  # of the sites
         self.disk_size: int | None = None
         self.can_limit_network = True
+        self.ignores_first_policy = False  # if it cannot, rather than refuse to create
+        self.has_only_busybox = False
         self.time_passed = 0.0
 
     def sites(self) -> dict[str, Site]:
@@ -111,12 +117,17 @@ class Service:
         """The variables that lead a client here."""
         raise NotImplementedError
 
-    def retry_headers(self, seconds: str) -> dict[str, str]:
+    def retry_headers(self, request: Request, seconds: str) -> dict[str, str]:
         """Those of a 429."""
         return {"Retry-After": seconds}
 
     def now(self) -> float:
         return time.time() + self.time_passed
+
+    def find_image(self, name: str) -> Image | None:
+        if name == "busybox" or (name in self.IMAGES and self.has_only_busybox):
+            return busybox_image(name)
+        return usual_image(name, self.USER) if name in self.IMAGES else None
 
     def note_input(self, process: Process, data: bytes) -> None:
         """Adds to the bytes received what came in an encoding, or in pieces."""
