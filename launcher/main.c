@@ -7,6 +7,7 @@
 #include "review/trash/trash.h"
 #include "run/agent/definition.h"
 #include "run/backend/backend.h"
+#include "run/lifecycle/lifecycle.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -107,6 +108,7 @@ int main(int argc, char **argv)
         return STATUS_FAILED;
     backends_clean_up();
     recover_pending_merges();
+    remote_leftovers_clean_up();
     trash_expire();
     return command_flush_output(dispatch(argv + (argc > 0)));
 }

@@ -17,6 +17,7 @@ configure_file(output: 'default_settings.h',
   configuration: {'DEFAULT_SETTINGS': conf_strings['gym.ini']})
 
 gymfs_libraries += static_library('config',
+  'auto_mode.c',
   'limits.c',
   'project_trust.c',
   'settings.c',

@@ -40,6 +40,10 @@ enum mode {
     MODE_DIRECTORY,
     MODE_DOCKER,
     MODE_NONE,
+    MODE_E2B,
+    MODE_DAYTONA,
+    MODE_SPRITES,
+    MODE_AUTO, /* see auto_mode.h */
 };
 
 enum network_mode {

@@ -1,8 +1,10 @@
 #include "config/settings_values.h"
 
+#include "config/auto_mode.h"
 #include "config/settings_patterns.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
+#include "lib/path.h"
 #include "lib/str.h"
 #include "lib/units.h"
 
@@ -26,7 +28,8 @@ static const struct {
     [KEY_DURATION] = {duration_parse, "a time such as 90s, 30m or 2h"},
 };
 
-static const char *const MODES[] = {"process", "directory", "docker", "none"};
+static const char *const MODES[] = {"process", "directory", "docker",  "none",
+                                    "e2b",     "daytona",   "sprites", "auto"};
 
 struct assignment {
     struct settings *settings;
@@ -172,6 +175,15 @@ static int set_network(const struct assignment *assignment)
     return 0;
 }
 
+/* Whether the line is in the project's file, even a trusted one. */
+static bool is_projects(const struct assignment *assignment)
+{
+    const char *project = assignment->settings->project;
+    AUTO_FREE char *start = project ? path_join(project, PROJECT_SETTINGS_FILE ":") : NULL;
+
+    return start && starts_with(assignment->input->origin, start);
+}
+
 static int set_mode(const struct assignment *assignment)
 {
     enum mode *mode = assignment->field;
@@ -179,12 +191,18 @@ static int set_mode(const struct assignment *assignment)
     for (enum mode known = 0; known < LENGTH(MODES); known++) {
         if (strcasecmp(assignment->value, MODES[known]) != 0)
             continue;
-        if (accept_choice(assignment, known != *mode, false))
+        if (mode_may_upload(known) && is_projects(assignment))
+            log_warning(
+                "%s is skipped, because a project cannot send itself to a cloud; --mode can",
+                assignment->subject);
+        else if (accept_choice(assignment, known != *mode, false))
             *mode = known;
         return 0;
     }
-    return fail(-EINVAL, "%s takes process, directory, docker or none, not '%.80s'",
-                assignment->subject, assignment->value);
+    return fail(
+        -EINVAL,
+        "%s takes process, directory, docker, none, e2b, daytona, sprites or auto, not '%.80s'",
+        assignment->subject, assignment->value);
 }
 
 static int check_regex(const struct assignment *assignment)

@@ -11,7 +11,7 @@
 #define WORDS_OF(vec) ((const char *const *)(vec)->items)
 
 enum {
-    MAX_PASSED_FDS = 5
+    MAX_PASSED_FDS = 7
 };
 
 /* Exit statuses of a program that runs another, as timeout(1) and the shells have them. */

@@ -19,6 +19,11 @@ static const char *const LIST_KEYS[PATTERN_LISTS] = {
     [PATTERNS_SENSITIVE] = "sensitive", [PATTERNS_HIDE_CONTENT] = "hide_content",
 };
 
+const char *pattern_list_key(enum pattern_list list)
+{
+    return LIST_KEYS[list];
+}
+
 /* The texts that a session may lack. */
 static const struct {
     const char *key;

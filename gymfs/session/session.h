@@ -36,6 +36,9 @@ enum pattern_list {
     PATTERN_LISTS,
 };
 
+/* The key in gym.ini that fills the list. */
+const char *pattern_list_key(enum pattern_list list);
+
 struct session {
     char *name;
     char *dir;     /* absolute, without symlinks */

@@ -10,6 +10,7 @@
 #include "session/control_client.h"
 #include "session/journal_file.h"
 #include "session/remembered.h"
+#include "session/remote_record.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -116,7 +117,7 @@ static bool is_part_of_session(const char *name)
         "log.latest",  "merged",     "merges",      "incoming",         EXTERNAL_GITDIR_SESSION,
         "logins",      "usher",      "reads",       "versions",         "backups",
         "kept",        NOTES_DIR,    GATEWAYS_NAME, SESSION_AGENT_FILE, PIN_NAME,
-        PIN_LINKS_DIR, "history",
+        PIN_LINKS_DIR, "history",    REMOTE_DIR,
     };
 
     return IS_ONE_OF(name, DIRS) || IS_ONE_OF(name, TRANSIENT) || IS_ONE_OF(name, parts) ||
@@ -155,6 +156,7 @@ int session_remove(struct session *session)
     unlinkat(session->dir_fd, MANIFEST_NAME, 0);
     await_readers(session);
     remembered_remove(session);
+    remote_record_abandon(session);
     int r = session_dir_list(session, &names);
     VEC_EACH (const char *, name, &names) {
         if (r == 0 && strcmp(name, LOCK_NAME) != 0)

@@ -10,6 +10,7 @@
 #include "review/trash/trash.h"
 #include "review/ui/status.h"
 #include "review/ui/status_list.h"
+#include "run/lifecycle/lifecycle.h"
 
 #include <string.h>
 
@@ -202,6 +203,15 @@ static int discard(const struct review_args *args)
     return discard_session(args, args->session);
 }
 
+/* A removed session's remote sandbox would be billed until the next gym command. */
+static int run(const struct command *command, char **words)
+{
+    int status = review_command_run(command, words);
+
+    remote_leftovers_clean_up();
+    return status;
+}
+
 const struct command DISCARD_COMMAND = {
     .name = "discard",
     .summary = "drop changes, or a whole session",
@@ -216,7 +226,7 @@ const struct command DISCARD_COMMAND = {
     .options = OPTIONS,
     .examples = "  gym discard -n fix-login\n"
                 "  gym discard -y package-lock.json\n",
-    .run = review_command_run,
+    .run = run,
     .data =
         &(const struct review_action){discard, .takes_paths = true, .ambiguity = AMBIGUOUS_IF_WORK},
 };

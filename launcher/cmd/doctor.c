@@ -1,6 +1,6 @@
 /* gym doctor: what this machine lacks, and the fix. */
 #include "cmd/commands.h"
-#include "config/settings.h"
+#include "config/auto_mode.h"
 #include "git/repository.h"
 #include "installed.h"
 #include "lib/alloc.h"
@@ -59,7 +59,8 @@ static void check_settings(struct checkup *checkup)
     AUTO_FREE char *project = NULL;
 
     project_find(".", false, &project);
-    int r = settings_load(project, &checkup->flags, &checkup->settings);
+    int r = settings_load(project, &checkup->flags, &checkup->settings)
+                ?: settings_resolve_auto(&checkup->settings, false);
     report(checkup, r == 0, true, "settings", "Correct the line that is named above.");
     checkup->backend = backend_of(&checkup->settings);
 }

@@ -12,9 +12,12 @@ const struct option SETTING_OPTIONS[] = {
     {NULL, "--only-dir", NULL, "the project is that directory alone", RUN_FIELD(only_dir)},
     {NULL, "--mode", "MODE",
      "process (the default); docker, in Podman or Docker;\n"
-     "directory, with no namespaces; none, with no view either",
+     "directory, with no namespaces; none, with no view either;\n"
+     "e2b, daytona, sprites or auto, with commands in a cloud",
      RUN_SETTING},
-    {NULL, "--image", "IMAGE", "the container's image (default ubuntu:22.04)", RUN_SETTING},
+    {NULL, "--image", "IMAGE",
+     "the container's image (default ubuntu:22.04), or the\ncloud's template or snapshot",
+     RUN_SETTING},
     {NULL, "--allow-host", "HOST[:PORT]",
      "reach this too, beside the agent's model; also *.DOMAIN,\n"
      "npm, pypi, cargo, go, maven, rubygems and github",

@@ -14,6 +14,7 @@
 #include "review/changes/outside_writes.h"
 #include "review/changes/review_passes.h"
 #include "review/changes/users_work/lost_edits.h"
+#include "session/remote_record.h"
 
 #include <fcntl.h>
 #include <sys/param.h>
@@ -143,7 +144,7 @@ bool review_has_unignored(const struct review *review)
 bool review_has_work(const struct review *review)
 {
     return review_has_unignored(review) || review->pending_refs.count > 0 ||
-           kept_files_have_work(review->session);
+           kept_files_have_work(review->session) || session_has_remote_work(review->session);
 }
 
 bool review_is_clean(const struct review *review)

@@ -19,6 +19,7 @@
 #include "review/trash/trash.h"
 #include "session/agent_files.h"
 #include "session/control_client.h"
+#include "session/remote_record.h"
 #include "session/session_dir.h"
 
 #include <fcntl.h>
@@ -151,8 +152,8 @@ static bool stays_while_running(const char *name)
 
 static int save_parts(struct tree_linker *linker, const struct session *session)
 {
-    static const char *const only_while_running[] = {LOCK_NAME, "control", "usher", "logins",
-                                                     GATEWAYS_NAME};
+    static const char *const only_while_running[] = {LOCK_NAME, "control",     "usher",
+                                                     "logins",  GATEWAYS_NAME, REMOTE_DIR};
     bool is_running = session->lock_fd < 0;
     AUTO_OWNED struct strvec names = {0};
     AUTO_OWNED struct strvec kept_dirs = {0};

@@ -10,6 +10,7 @@
 #include "review/changes/outside_writes.h"
 #include "review/changes/vcs/unsaved_work.h"
 #include "review/ui/status_list.h"
+#include "session/remote_record.h"
 
 enum {
     MAX_KEPT_LINES = 10
@@ -51,6 +52,8 @@ static void print_next(FILE *out, const struct review *review, bool shorten)
     fputs("\nNext:\n", out);
     if (shorten)
         fprintf(out, "  gym status %s     list everything\n", flag);
+    if (session_has_remote_work(review->session) && !session_is_running(review->session))
+        fprintf(out, "  gym resume %s     fetch what its remote sandbox still holds\n", flag);
     if (review->changes.count > 0) {
         fprintf(out, "  gym diff %s       read the changes\n", flag);
         fprintf(out, "  gym merge %s      bring them into the project\n", flag);

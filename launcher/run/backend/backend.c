@@ -15,10 +15,10 @@
 #define HOST_TOOLS_DIR SANDBOX_GYM_DIR "/bin"
 
 static const struct backend *const BACKENDS[] = {
-    [MODE_PROCESS] = &PROCESS_BACKEND,
-    [MODE_DIRECTORY] = &DIRECTORY_BACKEND,
-    [MODE_DOCKER] = &CONTAINER_BACKEND,
-    [MODE_NONE] = &NONE_BACKEND,
+    [MODE_PROCESS] = &PROCESS_BACKEND,  [MODE_DIRECTORY] = &DIRECTORY_BACKEND,
+    [MODE_DOCKER] = &CONTAINER_BACKEND, [MODE_NONE] = &NONE_BACKEND,
+    [MODE_E2B] = &E2B_BACKEND,          [MODE_DAYTONA] = &DAYTONA_BACKEND,
+    [MODE_SPRITES] = &SPRITES_BACKEND,  [MODE_AUTO] = &CONTAINER_BACKEND, /* until it is resolved */
 };
 
 const struct backend *backend_of(const struct settings *settings)
@@ -29,7 +29,8 @@ const struct backend *backend_of(const struct settings *settings)
 
 void backend_choose_for_joining(struct settings *settings)
 {
-    settings->mode = MODE_PROCESS;
+    if (!backend_of(settings)->caps.is_remote)
+        settings->mode = MODE_PROCESS;
 }
 
 const struct backend *backend_with_init(const char *name)

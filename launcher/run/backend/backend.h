@@ -5,6 +5,7 @@
  *   docker      in a container, whose image gives the system (container/)
  *   directory   with the spec's tree laid out in a temporary directory (directory/)
  *   none        on the real project, with only a time limit (none_backend.c)
+ *   a cloud's   like process, but with the commands in a remote sandbox (remote_backend.c)
  *
  * Code outside this directory never asks which backend it has. It tests a capability (spec.h), or
  * calls an operation through the sandbox_*() functions below.

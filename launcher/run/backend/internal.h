@@ -9,6 +9,9 @@ extern const struct backend PROCESS_BACKEND;
 extern const struct backend DIRECTORY_BACKEND;
 extern const struct backend CONTAINER_BACKEND;
 extern const struct backend NONE_BACKEND;
+extern const struct backend E2B_BACKEND;
+extern const struct backend DAYTONA_BACKEND;
+extern const struct backend SPRITES_BACKEND;
 
 /* Calls stop_leftovers of every backend, because any of them may have made the run directory. */
 void backends_stop_leftovers(const struct rundir *rundir);
@@ -19,6 +22,10 @@ int backends_save_leftovers(const struct rundir *rundir);
 int complete_own_root(struct sandbox_spec *spec);
 /* A monitor for the sandbox, which the backend may adjust before monitor_begin(). */
 struct monitor monitor_for(const struct sandbox *sandbox);
+
+/* Runs the command as process mode does. `companion` may be NULL. */
+struct run_result run_in_namespaces(struct sandbox *sandbox, const struct companion *companion,
+                                    const sigset_t *mask);
 
 /* How a backend without namespaces prepares its run directory. The functions log their failures. */
 struct no_namespaces_steps {

@@ -3,6 +3,7 @@ launcher_libraries += static_library('run_backend',
   'no_namespaces.c',
   'none_backend.c',
   'process_backend.c',
+  'remote_backend.c',
   'rundir.c',
   kwargs: launcher_library_options)
 

@@ -76,7 +76,8 @@ static void hide_rundirs(struct sandbox_spec *spec)
         mkdir(parent, 0700);
 }
 
-static struct run_result run(struct sandbox *sandbox, const sigset_t *mask)
+struct run_result run_in_namespaces(struct sandbox *sandbox, const struct companion *companion,
+                                    const sigset_t *mask)
 {
     struct sandbox_spec *spec = &sandbox->spec;
     struct monitor monitor = monitor_for(sandbox);
@@ -90,12 +91,18 @@ static struct run_result run(struct sandbox *sandbox, const sigset_t *mask)
     if (join_sandbox_prepare(sandbox->join_group, spec) < 0)
         return RUN_FAILED;
     monitor.view_path = spec->project;
+    monitor.companion = companion;
     if (monitor_begin(&monitor) == 0)
         start_and_watch(&monitor, mask);
     struct run_result result = monitor_end(&monitor);
     if (!sandbox->join_group->others_remain)
         mountpoints_drop(sandbox->session, mountpoints);
     return result;
+}
+
+static struct run_result run(struct sandbox *sandbox, const sigset_t *mask)
+{
+    return run_in_namespaces(sandbox, NULL, mask);
 }
 
 const struct backend PROCESS_BACKEND = {

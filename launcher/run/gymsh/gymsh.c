@@ -17,6 +17,7 @@
 #include "run/gymsh/bash_call.h"
 #include "run/gymsh/command_timeout.h"
 #include "run/gymsh/match.h"
+#include "run/remote/remote_command.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -129,6 +130,9 @@ static int run(char **argv, const char *command)
     int shell = command ? shell_fork() : 0;
     if (shell < 0)
         return fail_status(STATUS_FAILED, shell, "cannot start the command");
+    if (shell == 0 && commands_are_remote(dir_fd))
+        return command ? remote_command_run_bash(dir_fd, argv + 1)
+                       : remote_command_run_interactive(dir_fd);
     if (shell == 0)
         return exec_shell(argv);
     int status = shell_wait(shell, rules.max_timeout_ms, dir_fd, command);
@@ -206,8 +210,22 @@ static int run_as_bash(char **argv)
     return command ? run(arguments - 2, command) : exec_shell(arguments - 2);
 }
 
+/* gymsh --remote [COMMAND...]: the user's own command, which gym has checked. */
+static int run_for_user(char **argv)
+{
+    AUTO_FREE char *dir = path_dirname(argv[0]);
+    AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_CLOEXEC);
+
+    if (!commands_are_remote(dir_fd))
+        return fail(STATUS_FAILED, "only gym can use --remote; see `man gym-cloud`");
+    program_invocation_short_name = (char[]){"gym"};
+    return argv[2] ? remote_command_run(dir_fd, argv + 2) : remote_command_run_interactive(dir_fd);
+}
+
 int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "--remote") == 0)
+        return run_for_user(argv);
     if (argc > 2 && strcmp(argv[1], "-c") == 0)
         return run(argv, argv[2]);
     if ((argc == 2 || argc == 3) && strcmp(argv[1], "--prompt") == 0)

@@ -2,11 +2,11 @@
 
 #include "lib/alloc.h"
 #include "lib/buf.h"
+#include "lib/random.h"
 #include "lib/str.h"
 #include "run/keys/jwt.h"
 
 #include <assert.h>
-#include <sys/random.h>
 #include <time.h>
 
 enum {
@@ -27,18 +27,14 @@ static char *make_placeholder(const char *secret)
 {
     AUTO_JSON json_t *claims = jwt_claims(secret);
     AUTO_BUF struct buf text = {0};
-    unsigned char bytes[RANDOM_BYTES];
+    AUTO_FREE char *digits = random_hex(RANDOM_BYTES);
 
-    /* The kernel fills a request this small whole, and without fail. */
-    ssize_t length = getrandom(bytes, sizeof bytes, 0);
-    assert(length == sizeof bytes);
     for (size_t i = 0; i < LENGTH(PREFIXES) && text.length == 0; i++) {
         if (starts_with(secret, PREFIXES[i]))
             buf_add_string(&text, PREFIXES[i]);
     }
     buf_add_string(&text, PLACEHOLDER_MARK);
-    for (size_t i = 0; i < sizeof bytes; i++)
-        buf_printf(&text, "%02x", bytes[i]);
+    buf_add_string(&text, digits);
     if (!claims)
         return buf_take(&text);
     json_set_count(claims, "exp", (uint64_t)time(NULL) + TEN_YEARS);

@@ -95,7 +95,8 @@ static int add_command(const struct run *run, struct sandbox *sandbox, struct ag
     if (run->agent_program)
         return agent_run_prepare(agent);
     strvec_push_copies(&sandbox->spec.argv, &run->options.command);
-    if (run->shell)
+    /* In a cloud, gymsh opens a shell where it is given no command. */
+    if (run->shell && !sandbox->spec.caps.is_remote)
         add_interactive_shell(run, sandbox);
     return 0;
 }
@@ -133,6 +134,7 @@ int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run 
         .resources = {settings->max_memory, settings->max_processes},
         .tmpfs_size = tmpfs_size(settings),
         .kept_size = kept_size(run->session),
+        .quiet = run->options.quiet,
     };
     int r = sandbox_prepare(sandbox, settings);
     if (r < 0)
@@ -142,6 +144,8 @@ int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run 
     if (add_published(run, &spec->net) < 0 || add_command(run, sandbox, agent) < 0 ||
         spec_add_user_env(spec, settings) < 0 || spec_add_secret_variables(spec, settings) < 0)
         return -EINVAL;
+    if (spec->caps.is_remote)
+        choose_remote_variables(settings, spec);
     r = run->agent_program ? agent_run_start(agent) : 0;
     if (r < 0)
         return r;

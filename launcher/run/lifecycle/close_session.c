@@ -13,6 +13,7 @@
 #include "run/net/host_log.h"
 #include "run/sandbox/join/join_group.h"
 #include "session/event_log.h"
+#include "session/remote_record.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -128,6 +129,11 @@ static bool may_discard(const struct run *run, const struct run_result *result)
 
     if (run->join_group.was_shared || session->lock_fd < 0)
         return false;
+    if (session_has_remote_work(session)) {
+        log_warning("session %s is kept in spite of --discard, because its remote sandbox is",
+                    session->name);
+        return false;
+    }
     if (session->is_new ||
         (result->status != STATUS_NOT_FOUND && result->status != STATUS_NOT_EXECUTABLE))
         return true;

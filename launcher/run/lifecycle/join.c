@@ -132,14 +132,8 @@ static bool has_entry(const struct settings *settings, const struct setting *wan
 
 static bool has_pattern(const struct session *session, const struct setting *wanted)
 {
-    static const char *const keys[PATTERN_LISTS] = {
-        [PATTERNS_LARGE] = "large",         [PATTERNS_HIDE] = "hide",
-        [PATTERNS_HIDE_KEY] = "hide_key",   [PATTERNS_SHOW] = "show",
-        [PATTERNS_SENSITIVE] = "sensitive", [PATTERNS_HIDE_CONTENT] = "hide_content",
-    };
-
-    for (size_t list = 0; list < PATTERN_LISTS; list++) {
-        if (strcmp(keys[list], wanted->key) == 0)
+    for (enum pattern_list list = 0; list < PATTERN_LISTS; list++) {
+        if (strcmp(pattern_list_key(list), wanted->key) == 0)
             return strvec_lists(&session->patterns[list], wanted->value);
     }
     return false;
@@ -222,6 +216,7 @@ static int adopt_settings(struct run *run, const json_t *config, const struct ba
     running.max_processes = run->settings.max_processes;
     /* The servers of a session without a network of its own listen on the host. */
     running.network = backend->caps.own_network ? json_get_count(config, "reach") : NETWORK_OPEN;
+    running.mode = json_get_count(config, "mode");
     backend_choose_for_joining(&running);
     int r = check_options(run, &running, false);
     if (r < 0)

@@ -17,6 +17,7 @@ enum run_kind {
     RUN_SHELL,
     RUN_RESUME,
     RUN_ACP,
+    RUN_FETCH, /* only brings back what a killed run has left in a cloud */
 };
 
 struct run_options {
@@ -76,3 +77,9 @@ int run_check_session(const struct run *run, const char *dir);
 /* Prepares the run and carries it out. `on_unmerged` may be NULL. Returns the exit status. */
 int run_start(struct run *run, unmerged_handler *on_unmerged);
 void run_clear(struct run *run);
+
+/*
+ * Fetches the changes from each remote sandbox that a killed run has left, and deletes it; likewise
+ * those of removed sessions. Call it while no session is locked. Logs what it does.
+ */
+void remote_leftovers_clean_up(void);

@@ -11,4 +11,6 @@ launcher_libraries += static_library('run_lifecycle',
   'pass_comments.c',
   'prepare.c',
   'recall.c',
+  'remote_leftovers.c',
+  'remote_variables.c',
   kwargs: launcher_library_options)

@@ -283,7 +283,7 @@ void print_missing_files(const struct run *run, struct sandbox_spec *spec,
     VEC_EACH (const char *, dir, &dirs)
         read_kept_log(&missing, dir, since);
     /* An image has files of its own at the host's paths, and directory mode reaches the host's. */
-    if (spec->caps.own_root && !spec->caps.has_image) {
+    if (spec->caps.own_root && !spec->caps.has_image && !spec->caps.is_remote) {
         search_command(&missing, &run->options.command);
         search_scripts(&missing, &run->options.command);
         search_links(&missing);

@@ -1,4 +1,5 @@
 /* All that is found and checked before there is a session: project, settings and command. */
+#include "config/auto_mode.h"
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/env.h"
@@ -64,7 +65,7 @@ static int check_backend(const struct run *run)
     const struct capabilities *caps = &backend_of(settings)->caps;
     const char *mode = backend_of(settings)->name;
 
-    if (!caps->has_image && image && strcmp(image->origin, "--image") == 0)
+    if (!caps->has_image && !caps->is_remote && image && strcmp(image->origin, "--image") == 0)
         return fail(-EINVAL, "the mode %s has no container for --image; add --mode docker", mode);
     if (!caps->has_view && run->options.sync)
         return fail(-EINVAL, "the mode none has no view for --sync to commit; use another mode");
@@ -101,6 +102,8 @@ static int find_command(struct run *run)
 {
     if (run->options.kind == RUN_SHELL)
         return choose_shell(run) < 0 ? STATUS_NOT_FOUND : 0;
+    if (run->options.kind == RUN_FETCH)
+        return 0;
     if (run->options.command.count == 0)
         return agent_find(run->agent, &run->agent_program) < 0 ? STATUS_NOT_FOUND : 0;
     return rules_check_argv(&run->settings, &run->options.command) < 0 ? STATUS_NOT_EXECUTABLE : 0;
@@ -119,7 +122,8 @@ int run_prepare(struct run *run)
 
     if (check_streams() < 0 || find_project(run) < 0 || choose_agent(run) < 0 ||
         recall_options(run) < 0 ||
-        settings_load(run->project, &run->options.settings, &run->settings) < 0)
+        settings_load(run->project, &run->options.settings, &run->settings) < 0 ||
+        settings_resolve_auto(&run->settings, run->options.quiet) < 0)
         return STATUS_FAILED;
     if (is_attended(kind) && settings_latest(&run->settings, "limits", "timeout")->built_in)
         run->settings.timeout_ms = 0;

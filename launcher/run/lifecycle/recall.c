@@ -234,6 +234,12 @@ int remember_options(const struct run *run, struct remembered_vec *earlier)
     list_lasting(run, &lasting);
     if (lasting.count == 0)
         return 0;
+    /* A session that began with --mode auto stays where that led, whatever keys are set later. */
+    struct remembered *mode = vec_scan_by(&lasting, flag, "--mode");
+    if (mode && strcasecmp(mode->value, "auto") == 0) {
+        free(mode->value);
+        mode->value = xstrdup(mode_name(run->settings.mode));
+    }
     int r = remembered_add(run->session, &lasting, earlier);
     /* The run can do without, unless what is stored would let in more than it asks for. */
     return r == 0 ? 1 : earlier->count > 0 ? r : 0;

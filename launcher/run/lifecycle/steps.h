@@ -41,6 +41,8 @@ void retire_comments(const struct run *run, const struct comment_vec *comments,
 
 /* build_spec.c: fills in the sandbox's spec. If the command is the agent, this starts `agent`. */
 int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run *agent);
+/* remote_variables.c: for a cloud mode, once the spec has the user's variables. */
+void choose_remote_variables(const struct settings *settings, struct sandbox_spec *spec);
 /* connect_keys.c: sets `connection` for key_proxy_leave(), if the run has any credential. */
 int connect_keys(const struct run *run, struct sandbox_spec *spec, int *connection);
 /* interactive_shell.c: makes run->shell the sandbox's command. */

@@ -79,12 +79,10 @@ static int check_direction(const struct net_policy *policy, const struct port_ma
     return 0;
 }
 
-/* Returns the port on the host, or 0 for an optional one that is left out. */
-static int open_published(const struct port_map *port_map, pid_t init,
-                          struct listener_vec *listeners)
+int port_map_listen(struct port_map *port_map, int *listener)
 {
     union address address = loopback(port_map->host_port);
-    AUTO_CLOSE int fd = tcp_listen(&address);
+    int fd = tcp_listen(&address);
 
     if (fd < 0 && port_map->is_optional) {
         log_warning("port %u of this machine cannot be used (%s), so the session's --publish is "
@@ -101,12 +99,35 @@ static int open_published(const struct port_map *port_map, pid_t init,
                     port_map->host_port, cause, port_map->port, port_map->port);
     }
     getsockname(fd, &address.any, &(socklen_t){sizeof address});
+    port_map->host_port = ntohs(address.v4.sin_port);
+    *listener = fd;
+    return 0;
+}
+
+void port_map_announce(const struct port_map *port_map)
+{
+    AUTO_FREE char *line = xasprintf("Preview of port %u: http://127.0.0.1:%u/\n", port_map->port,
+                                     port_map->host_port);
+
+    log_forward(line);
+}
+
+/* Appends the port map to `served`, with its port on the host, unless it is left out. */
+static int open_published(struct port_map port_map, pid_t init, struct listener_vec *listeners,
+                          struct port_map_vec *served)
+{
+    AUTO_CLOSE int fd = -1;
+    int r = port_map_listen(&port_map, &fd);
+
+    if (fd < 0)
+        return r;
+    vec_push(served, xmemdup(&port_map, sizeof port_map));
     /* On the host's network the command listens there itself. */
-    if (init || port_map->host_port != port_map->port)
+    if (init || port_map.host_port != port_map.port)
         vec_push(listeners,
                  NEW(struct listener, LISTENER_PUBLISHED, take_fd(&fd),
-                     {"localhost", port_map->port}, init ? netns_helper_socket : tcp_socket));
-    return ntohs(address.v4.sin_port);
+                     {"localhost", port_map.port}, init ? netns_helper_socket : tcp_socket));
+    return 0;
 }
 
 static int check_directions(const struct net_policy *policy)
@@ -143,7 +164,7 @@ int listeners_extend(const struct net_policy *earlier, const struct net_policy *
 
 int listeners_open(const struct net_policy *policy, pid_t init, struct listener_vec *listeners)
 {
-    AUTO_OWNED struct strvec previews = {0};
+    AUTO_OWNED struct port_map_vec served = {0};
     int r = init ? open_inside(policy, init, listeners) : 0;
 
     if (r < 0)
@@ -151,15 +172,12 @@ int listeners_open(const struct net_policy *policy, pid_t init, struct listener_
     if (policy->host_proxy_port)
         vec_push(listeners, NEW(struct listener, LISTENER_PROXY, .fd = policy->host_proxy_fd));
     VEC_EACH (const struct port_map *, port_map, &policy->published) {
-        int port = open_published(port_map, init, listeners);
-        if (port < 0)
-            return port;
+        r = open_published(*port_map, init, listeners, &served);
+        if (r < 0)
+            return r;
         closed_ports_ignore(port_map->port);
-        if (port > 0)
-            vec_push(&previews,
-                     xasprintf("Preview of port %u: http://127.0.0.1:%d/\n", port_map->port, port));
     }
-    VEC_EACH (const char *, preview, &previews)
-        log_forward(preview);
+    VEC_EACH (const struct port_map *, port_map, &served)
+        port_map_announce(port_map);
     return 0;
 }

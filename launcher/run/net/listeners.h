@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/vec.h"
+#include "run/net/net_policy.h"
 #include "run/net/tcp.h"
 
 enum listener_kind {
@@ -28,3 +29,11 @@ int listeners_open(const struct net_policy *policy, pid_t init, struct listener_
 /* Appends the listeners that `policy` has gained since `earlier`, or none. Logs its failures. */
 int listeners_extend(const struct net_policy *earlier, const struct net_policy *policy,
                      struct listener_vec *listeners);
+
+/*
+ * Listens on this machine's loopback, and sets the host's port to the one that it got. It leaves
+ * `listener` alone if an optional port is taken. Logs its failures.
+ */
+int port_map_listen(struct port_map *port_map, int *listener);
+/* Logs the URL of a port that is served. */
+void port_map_announce(const struct port_map *port_map);

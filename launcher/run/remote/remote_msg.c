@@ -5,14 +5,9 @@
 
 #include <sys/socket.h>
 
-struct msg_header {
-    uint32_t kind;
-    uint32_t length;
-};
-
 int remote_msg_send(int fd, enum remote_msg_kind kind, const void *bytes, size_t length)
 {
-    const struct msg_header header = {kind, (uint32_t)length};
+    const struct remote_msg_header header = {kind, (uint32_t)length};
     AUTO_BUF struct buf packet = {0};
 
     if (length > MAX_MSG_LENGTH)
@@ -43,7 +38,7 @@ static int receive_all(int fd, void *bytes, size_t length)
 
 int remote_msg_receive(int fd, struct remote_msg *msg)
 {
-    struct msg_header header;
+    struct remote_msg_header header;
     int r = receive_all(fd, &header, sizeof header);
 
     if (r < 0)

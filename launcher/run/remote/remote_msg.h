@@ -8,7 +8,6 @@
 #include "lib/json.h"
 
 /* In the session's directory REMOTE_DIR. The sandbox has the first two in SANDBOX_GYM_DIR. */
-#define REMOTE_DIR "remote"
 #define SCRIPTS_SOCKET "scripts"
 #define TRANSFER_SOCKET "transfer"
 #define LEASE_SOCKET "lease"
@@ -37,6 +36,12 @@ enum remote_msg_kind {
     MSG_TAKEN,
     MSG_STDOUT,
     MSG_STDERR,
+};
+
+/* On the socket, this goes before each body. */
+struct remote_msg_header {
+    uint32_t kind;
+    uint32_t length;
 };
 
 struct remote_msg {

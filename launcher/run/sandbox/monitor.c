@@ -92,6 +92,8 @@ static void on_rootfs_ready(struct monitor *monitor, const struct message *messa
     int r =
         gateway_start(&spec->net, monitor->views.session, inside, netns_helper, &monitor->gateway);
     close_fd(&netns_helper);
+    if (r == 0 && monitor->companion)
+        r = monitor->companion->start(monitor->companion->context, monitor->init);
     if (r < 0) {
         abort_start(monitor, STATUS_FAILED);
         return;
@@ -192,6 +194,15 @@ static void on_signal(struct monitor *monitor)
         abort_start(monitor, STATUS_SIGNAL_BASE + signal);
 }
 
+static void on_alarm(struct monitor *monitor)
+{
+    monitor->was_alarmed = true;
+    if (monitor->result.started)
+        channel_send(monitor->channel, MESSAGE_END, 0);
+    else
+        abort_start(monitor, STATUS_FAILED);
+}
+
 /* init closes the channel before its mounts go, so a daemon that exits before then is early. */
 static void serve_init(struct monitor *monitor)
 {
@@ -199,7 +210,9 @@ static void serve_init(struct monitor *monitor)
         struct pollfd waiting[] = {
             {monitor->channel, POLLIN, 0},
             {monitor->signals, POLLIN, 0},
-            {monitor->view_left_early ? -1 : monitor->views.exits, POLLIN, 0}};
+            {monitor->view_left_early ? -1 : monitor->views.exits, POLLIN, 0},
+            {monitor->companion && !monitor->was_alarmed ? monitor->companion->alarm : -1, POLLIN,
+             0}};
         if (poll(waiting, LENGTH(waiting), -1) < 0)
             continue;
         if (waiting[0].revents) {
@@ -208,6 +221,8 @@ static void serve_init(struct monitor *monitor)
             on_message(monitor, &message);
         } else if (waiting[1].revents) {
             on_signal(monitor);
+        } else if (waiting[3].revents) {
+            on_alarm(monitor);
         } else {
             monitor->view_left_early = true;
             channel_send(monitor->channel, MESSAGE_END, 0);
@@ -251,6 +266,8 @@ static void report_hits(const struct monitor *monitor)
 struct run_result monitor_end(struct monitor *monitor)
 {
     struct run_result result = monitor->result;
+    const struct companion *companion = monitor->companion;
+    bool companion_failed = companion && companion->end(companion->context) < 0;
     bool serves_others = join_group_leave(monitor->join_group) && !monitor->spec->joins_sandbox;
 
     report_hits(monitor);
@@ -264,7 +281,7 @@ struct run_result monitor_end(struct monitor *monitor)
     result.view_failed = ended < 0 || monitor->view_left_early;
     if (monitor->abort_status)
         result.status = monitor->abort_status;
-    else if (result.view_failed)
+    else if (result.view_failed || companion_failed)
         result.status = STATUS_FAILED;
     else if (result.timed_out)
         result.status = STATUS_TIMED_OUT;

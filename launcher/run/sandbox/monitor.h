@@ -28,11 +28,20 @@ struct run_result {
 
 #define RUN_FAILED ((struct run_result){.status = STATUS_FAILED})
 
+/* What a backend runs beside the sandbox, on its views. The functions log their failures. */
+struct companion {
+    int (*start)(void *context, pid_t init); /* init has its root, and still its privileges */
+    int (*end)(void *context);               /* the sandbox is gone; a failure fails the run */
+    void *context;
+    int alarm; /* becomes readable if the command is to be ended */
+};
+
 struct monitor {
     /* The backend sets these, and the first part of `views`. */
     const struct sandbox_spec *spec;
     struct join_group *join_group;
-    const char *view_path; /* where init has the project's view; or NULL */
+    const char *view_path;             /* where init has the project's view; or NULL */
+    const struct companion *companion; /* or NULL */
     struct gymfs_mounts views;
 
     pid_t init;
@@ -43,6 +52,7 @@ struct monitor {
     int view_fd;      /* the project's view, until the command starts; or -1 */
     int view_owner;   /* see MESSAGE_VIEW_OWNER; or -1 */
     bool view_left_early;
+    bool was_alarmed;
     struct cgroup cgroup; /* for the backend to fork init into */
     struct limit_hits hits;
     struct gateway gateway;

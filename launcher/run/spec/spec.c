@@ -225,6 +225,7 @@ void spec_clear(struct sandbox_spec *spec)
     mounts_clear(&spec->mounts);
     vec_free_items(&spec->env);
     vec_free_items(&spec->argv);
+    vec_free_items(&spec->remote_variables);
     net_policy_release(&spec->net);
     free(TAKE_PTR(spec->home));
     free(TAKE_PTR(spec->git_dir));

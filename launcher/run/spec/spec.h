@@ -22,6 +22,7 @@ struct capabilities {
     bool has_image;   /* the system's programs are an image's, and not the host's */
     bool joinable;    /* other commands can join a running session */
     bool can_join;    /* the command can join a running session */
+    bool is_remote;   /* commands run in a cloud, and only the agent on this machine */
 };
 
 enum mount_kind {
@@ -85,6 +86,7 @@ struct sandbox_spec {
     gid_t gid;
     struct mount_vec mounts; /* outer ones first; of two at one target, the later is on top */
     struct strvec env;       /* NAME=VALUE */
+    struct strvec remote_variables; /* the names of those that commands in a cloud get too */
     struct strvec argv;
     struct credential_vec credentials; /* of which the rest of the spec has only placeholders */
     bool read_only;                    /* the views refuse every write */
@@ -96,7 +98,8 @@ struct sandbox_spec {
     uint64_t tmpfs_size; /* of each file system that lives in memory; 0 means no limit */
     uint64_t kept_size;  /* of each kept directory; 0 means no limit */
     const char *command; /* for the history: what the user has typed; NULL for an agent */
-    const char *advice;  /* what the user can do if namespaces are denied, or NULL */
+    bool quiet;
+    const char *advice; /* what the user can do if namespaces are denied, or NULL */
 };
 
 #define AUTO_SPEC AUTO(spec_clear)

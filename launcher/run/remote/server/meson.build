@@ -1,2 +1,11 @@
 remote_server_sources = files(
-  'gym_remote.c')
+  'gym_remote.c',
+  'leases.c',
+  'remote_hosts.c',
+  'remote_ports.c',
+  'remote_sandbox.c',
+  'script_run.c',
+  'script_service.c',
+  'script_wrapper.c',
+  'shared_shell.c',
+  'spare_shells.c')

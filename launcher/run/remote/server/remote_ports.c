@@ -1,0 +1,89 @@
+#include "run/remote/server/remote_ports.h"
+
+#include "lib/alloc.h"
+#include "run/net/listeners.h"
+#include "run/remote/server/remote_sandbox.h"
+#include "run/remote/server/threads.h"
+
+#include <poll.h>
+
+enum {
+    MAX_CONNECTIONS = 128,
+    PAUSE_MS = 20,
+};
+
+struct remote_port {
+    int fd; /* a listener, or a connection to it */
+    uint16_t port;
+    pthread_t thread;
+};
+
+static atomic_int connections;
+
+/* A request for a page is no reason to make a sandbox. */
+static void *serve_connection(void *argument)
+{
+    AUTO_FREE struct remote_port *connection = argument;
+    struct remote_sandbox *sandbox = remote_sandbox_current();
+
+    if (sandbox)
+        sandbox->handle.cloud->serve_port(&sandbox->handle, connection->port, connection->fd);
+    close(connection->fd);
+    connections--;
+    return NULL;
+}
+
+static void *accept_connections(void *argument)
+{
+    const struct remote_port *listener = argument;
+    struct pollfd waiting = {listener->fd, POLLIN, 0};
+
+    while (poll(&waiting, 1, -1) > 0 && !(waiting.revents & POLLHUP)) {
+        int fd =
+            connections < MAX_CONNECTIONS ? accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC) : -1;
+        if (fd < 0) {
+            poll(NULL, 0, PAUSE_MS);
+            continue;
+        }
+        struct remote_port *connection = NEW(struct remote_port, .fd = fd, .port = listener->port);
+        connections++;
+        if (!thread_start_detached(serve_connection, connection))
+            serve_connection(connection);
+    }
+    return NULL;
+}
+
+int remote_ports_publish(const json_t *port_maps, struct remote_port_vec *ports)
+{
+    JSON_EACH (item, port_maps) {
+        struct port_map port_map = {(uint16_t)json_get_count(item, "host_port"),
+                                    (uint16_t)json_get_count(item, "port"),
+                                    json_is_true(json_object_get(item, "is_optional"))};
+        AUTO_CLOSE int fd = -1;
+        int r = port_map_listen(&port_map, &fd);
+        if (r < 0)
+            return r;
+        if (fd < 0)
+            continue;
+        port_map_announce(&port_map);
+        struct remote_port *listener = NEW(struct remote_port, .fd = fd, .port = port_map.port);
+        r = -pthread_create(&listener->thread, NULL, accept_connections, listener);
+        if (r < 0) {
+            free(listener);
+            return r;
+        }
+        take_fd(&fd);
+        vec_push(ports, listener);
+    }
+    return 0;
+}
+
+void remote_ports_close(struct remote_port_vec *ports)
+{
+    VEC_EACH (struct remote_port *, listener, ports) {
+        shutdown(listener->fd, SHUT_RDWR);
+        pthread_join(listener->thread, NULL);
+        close(listener->fd);
+    }
+    vec_free_items(ports);
+}
