@@ -15,8 +15,8 @@
 #
 #   cloud_sandboxes                   a JSON array of those that exist, each as cloud_sandbox has it
 #   cloud_sandbox [SANDBOX]           {id, name, image, state (the cloud's word), running, labels,
-#                                     ttl (seconds until it is deleted, or null), public, root, home,
-#                                     network: {open, hosts, policy (the cloud's form)}}
+#                                     ttl (seconds until it is deleted, or null), public, root,
+#                                     home, pid, network: {open, hosts, policy (the cloud's form)}}
 #   cloud_has COUNT                   whether there are that many sandboxes
 #   cloud_root [SANDBOX]              its root folder on the host
 #   cloud_run [-s SANDBOX] COMMAND... runs a command in it, past the API
@@ -30,19 +30,21 @@
 #   cloud_has_received TEXT           whether it was in anything ever received. This sees through
 #                                     WebSocket's masks and E2B's base64, but no encoding of gym's.
 #
-#   cloud_fault KIND REGEX [COUNT]    for the next COUNT (1; -1 for all) requests that match. KIND is
-#                                     a status such as 503, 429:SECONDS for its Retry-After, `reset`
-#                                     or `hang` (no effect, no answer), or `lost` (effect, no answer)
+#   cloud_fault KIND REGEX [COUNT]    for the next COUNT (1; -1 for all) requests that match. KIND
+#                                     is a status such as 503, 429:SECONDS for its Retry-After,
+#                                     `reset` or `hang` (no effect and no answer), or `lost` (the
+#                                     effect, but no answer).
 #   cloud_clear_faults
 #   cloud_drop_streams                breaks each open stream and WebSocket, and prints how many
 #   cloud_disk SIZE|full              such as 4M. Give a size before the sandbox is made; after that
 #                                     any size, or `full`, applies at once.
 #   cloud_use_busybox                 the cloud's own image is `busybox` too
-#   cloud_refuse_policies [silently]  the account cannot limit the network, which only Daytona knows.
-#                                     `silently` ignores a policy at creation, as its version 0.190 did.
+#   cloud_refuse_policies [silently]  the account cannot limit the network; only Daytona has such
+#                                     accounts. `silently` ignores a policy at creation, as its
+#                                     version 0.190 did, and refuses only a later one.
 #   cloud_round_trip MILLISECONDS     for connections made from now on. Each costs one trip more.
-#   cloud_add_host NAME PORT [AS]     in sandboxes, port AS (80) of NAME leads to the loopback's PORT,
-#                                     if the policy admits it. Prints the address that NAME has there.
+#   cloud_add_host NAME PORT [AS]     in sandboxes, port AS (80) of NAME leads to PORT on the
+#                                     loopback, if the policy admits it. Prints NAME's address.
 
 # shellcheck shell=bash
 

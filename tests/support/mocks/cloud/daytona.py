@@ -1,4 +1,8 @@
-"""Daytona's API (v0) and its proxy, after apps/api and apps/proxy of daytonaio/daytona 0.190."""
+"""Daytona's API (v0) and its proxy, after apps/api and apps/proxy of daytonaio/daytona 0.190.
+
+Later versions are closed. From their SDK come the time to live and `create-connect`, and from the
+errors that their users quote, the limits on network policies.
+"""
 
 import ipaddress
 import re
@@ -16,7 +20,7 @@ from .web import Headers, Refusal, Request, route
 
 TOKEN_HEADER = "x-daytona-preview-token"
 CHANGE_TAKES_S = 0.05
-LONGEST_LIST = 10
+MOST_NETWORKS, MOST_DOMAINS = 10, 100
 DOMAIN = re.compile(r"(\*\.)?([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z]{2,}", re.IGNORECASE)
 RESTRICTED = "Network access is restricted and cannot be overridden at the sandbox level."
 SETTLED = {"creating": "started", "starting": "started", "stopping": "stopped"}
@@ -49,9 +53,12 @@ def check_network(settings: dict[str, Any]) -> None:
     for entry in entries(domains):
         if not DOMAIN.fullmatch(entry):
             raise Refusal(400, f'Invalid domain: "{entry}". Must be a valid domain name')
-    for kind, text in ("networks", networks), ("domains", domains):
-        if text.count(",") >= LONGEST_LIST:
-            raise Refusal(400, f"Allow list cannot contain more than {LONGEST_LIST} {kind}")
+    if networks.count(",") >= MOST_NETWORKS:
+        raise Refusal(400, f"Network allow list cannot contain more than {MOST_NETWORKS} networks")
+    if len(entries(domains)) > MOST_DOMAINS:
+        raise Refusal(400, f"Domain allow list cannot contain more than {MOST_DOMAINS} domains")
+    if sum(map(bool, [networks.strip(), domains.strip(), settings.get("networkBlockAll")])) > 1:
+        raise Refusal(400, f"{', '.join(NETWORK)} are mutually exclusive")
 
 
 def parse_integer(text: str) -> int:

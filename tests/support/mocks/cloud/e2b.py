@@ -69,6 +69,7 @@ class E2BSandbox(Sandbox):
         self.metadata: dict[str, str] = body.get("metadata", {})
         self.pauses_at_end: bool = body.get("autoPause", False)
         self.is_public: bool = network.get("allowPublicTraffic", True)
+        self.host_mask: str = network.get("maskRequestHost", "")
         self.traffic_token = None if self.is_public else secrets.token_hex(32)
         self.started, self.end = self.created, self.created + timeout
         self.envd = Envd(self)
@@ -173,6 +174,7 @@ class E2B(Service):
         return sandbox
 
     def create(self, request: Request) -> None:
+        """As on an account for which Idempotency-Key is not enabled: a repeat makes another."""
         body = read_body(request, NEW_SANDBOX)
         image = self.find_image(body["templateID"].removeprefix("id-of-"))
         if not image:
@@ -252,6 +254,9 @@ class E2B(Service):
             server = sandbox.machine.connect(port)
         except ConnectionRefusedError:
             raise Refusal(502, "The sandbox is running but port is not open") from None
+        if sandbox.host_mask:
+            request.headers |= {"x-forwarded-host": request.header("host"),
+                                "host": sandbox.host_mask.replace("${PORT}", str(port))}
         request.forward(server)
 
 

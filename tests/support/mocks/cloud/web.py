@@ -10,7 +10,7 @@ import urllib.parse
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from .wire import CHUNK, copy, in_background, shut
 
@@ -20,9 +20,9 @@ Headers = dict[str, str]
 class Refusal(Exception):
     """Ends a request with an error, which the site puts into its own form."""
 
-    def __init__(self, status: int, message: str, code: str = ""):
+    def __init__(self, status: int, message: str):
         super().__init__(message)
-        self.status, self.message, self.code = status, message, code
+        self.status, self.message = status, message
 
 
 @dataclass
@@ -164,7 +164,7 @@ class Request:
             self.connection.sendall(data)
 
     def drop(self) -> None:
-        self.is_last = True
+        self.is_last, self.is_stream = True, False
         shut(self.connection)
 
     def send_head(self, status: int, headers: Headers, body: bytes = b"") -> None:
@@ -221,8 +221,8 @@ class Request:
 Handler = Callable[..., None]
 
 
-def route(request: Request, routes: dict[str, Handler], *first: Any, path: str = "") -> None:
-    """Calls the handler of a route such as "GET /a/*", with `first`, the request and each *."""
+def route(request: Request, routes: dict[str, Handler], path: str = "") -> None:
+    """Calls the handler of a route such as "GET /a/*", with the request and each *."""
     is_known = False
     for name, handler in routes.items():
         method, pattern = name.split()
@@ -230,5 +230,5 @@ def route(request: Request, routes: dict[str, Handler], *first: Any, path: str =
         if match := re.fullmatch(expression, path or request.path):
             is_known = True
             if method == request.method:
-                return handler(*first, request, *map(urllib.parse.unquote, match.groups()))
+                return handler(request, *map(urllib.parse.unquote, match.groups()))
     raise Refusal(405, "method not allowed") if is_known else Refusal(404, "no such route")

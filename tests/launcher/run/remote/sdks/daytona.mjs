@@ -16,6 +16,8 @@ await runChecks({
     await assert.rejects(new Daytona({ apiKey: "wrong" }).create(), { statusCode: 401 });
     await assert.rejects(daytona.create({ snapshot: "missing" }), /Snapshot missing not found/);
     await assert.rejects(daytona.create({ networkAllowList: "192.0.2.1" }), /Invalid network/);
+    const both = { networkAllowList: "192.0.2.1/32", domainAllowList: "a.org" };
+    await assert.rejects(daytona.create(both), /mutually exclusive/);
   },
 
   async "a name is taken once, and it and the labels find the sandbox"() {
@@ -47,7 +49,8 @@ await runChecks({
     await sandbox.fs.uploadFile(ALL_BYTES, "new/bytes");
     await sandbox.fs.apiClient.uploadFile("new/copy", new Blob([ALL_BYTES]));
     assert.equal(await output("cmp new/bytes new/copy"), "");
-    const copy = await sandbox.fs.apiClient.downloadFile("new/copy", { responseType: "arraybuffer" });
+    const copy = await sandbox.fs.apiClient.downloadFile("new/copy",
+      { responseType: "arraybuffer" });
     assert.ok(ALL_BYTES.equals(copy.data));
   },
 

@@ -32,7 +32,10 @@ await runChecks({
       timeoutMs: 600_000,
       metadata: { name: "a b&c=d" },
       envs: { COLOUR: "red" },
-      network: { allowPublicTraffic: false, allowOut: ["*.example.org"], denyOut: [ALL_TRAFFIC] },
+      network: {
+        allowPublicTraffic: false, maskRequestHost: "localhost:${PORT}",
+        allowOut: ["*.example.org"], denyOut: [ALL_TRAFFIC],
+      },
     });
     const found = await listed({ metadata: { name: "a b&c=d" } });
     assert.deepEqual(found.map((each) => each.sandboxId), [sandbox.sandboxId]);
@@ -58,6 +61,21 @@ await runChecks({
     assert.ok(ALL_BYTES.equals(await sandbox.files.read("bytes", { format: "bytes" })));
     await sandbox.files.write("/tmp/new/file", "text");
     assert.equal(await output("cat /tmp/new/file"), "text");
+  },
+
+  async "envd refuses a wrong token, method or content type"() {
+    const status = async (method, changes) => {
+      const headers = {
+        "E2b-Sandbox-Id": sandbox.sandboxId, "E2b-Sandbox-Port": "49983",
+        "X-Access-Token": sandbox.envdAccessToken, "Content-Type": "application/json", ...changes,
+      };
+      const url = `${process.env.E2B_SANDBOX_URL}/process.Process/List`;
+      return (await fetch(url, { method, headers, body: "{}" })).status;
+    };
+    assert.equal(await status("POST"), 200);
+    assert.equal(await status("POST", { "X-Access-Token": "wrong" }), 401);
+    assert.equal(await status("PUT"), 405);
+    assert.equal(await status("POST", { "Content-Type": "text/plain" }), 415);
   },
 
   async "a stream ends when its pipes close, and a time limit kills the process"() {
@@ -97,10 +115,11 @@ await runChecks({
       { background: true, timeoutMs: 0, onStdout: screen.add });
     await screen.shows("listening");
     await server.disconnect();
-    const status = async (headers) =>
-      (await get(process.env.E2B_SANDBOX_URL, sandbox.getHost(PORT), headers)).status;
+    const ask = (headers) => get(process.env.E2B_SANDBOX_URL, sandbox.getHost(PORT), headers);
+    const status = async (headers) => (await ask(headers)).status;
     const token = { "e2b-traffic-access-token": sandbox.trafficAccessToken };
     assert.deepEqual([await status(token), await status({})], [200, 403]);
+    assert.match((await ask(token)).text, /^host: localhost:8080/m);
 
     await sandbox.pause();
     await mock("pass_time", 86_400);

@@ -23,7 +23,8 @@ const start = (command, settings) => watch(sprite.spawn("/bin/sh", ["-c", comman
 
 await runChecks({
   async "a wrong token or runtime is refused, and a rate limit says how long to wait"() {
-    await assert.rejects(new SpritesClient("wrong", options).createSprite("a"), { statusCode: 401 });
+    const stranger = new SpritesClient("wrong", options);
+    await assert.rejects(stranger.createSprite("a"), { statusCode: 401 });
     await assert.rejects(client.createSprite("a", { runtime: "missing" }), { statusCode: 400 });
     await mock("add_fault", "429:7", "POST");
     await assert.rejects(client.createSprite("a"), { statusCode: 429, retryAfterSeconds: 7 });
