@@ -22,6 +22,7 @@ foreach page : [
   'gym.ini.5',
   'gym-acp.7',
   'gym-agents.7',
+  'gym-cloud.7',
   'gym-container.7',
   'gym-git.7',
   'gym-history.7',

@@ -55,7 +55,7 @@ _gym_offer_value() {
     DIR) _gym_offer_folders ;;
     FILE | SRC* | PATTERN) _gym_offer_files ;;
     AGENT) words=(claude codex gemini opencode) ;;
-    MODE) words=(process directory docker none) ;;
+    MODE) words=(process directory docker none e2b daytona sprites auto) ;;
     HOST*) words=(npm pypi cargo go maven rubygems github) ;;
     SIDE) words=(host session) ;;
     esac

@@ -51,7 +51,7 @@ function __gym_value -a name
         case AGENT
             printf '%s\n' -xa 'claude codex gemini opencode'
         case MODE
-            printf '%s\n' -xa 'process directory docker none'
+            printf '%s\n' -xa 'process directory docker none e2b daytona sprites auto'
         case 'HOST*'
             printf '%s\n' -xa 'npm pypi cargo go maven rubygems github'
         case SIDE

@@ -24,7 +24,7 @@ _gym_choose_action() {
     DIR) action=_directories ;;
     FILE | SRC* | PATTERN) action=_files ;;
     AGENT) action='(claude codex gemini opencode)' ;;
-    MODE) action='(process directory docker none)' ;;
+    MODE) action='(process directory docker none e2b daytona sprites auto)' ;;
     HOST*) action='(npm pypi cargo go maven rubygems github)' ;;
     SIDE) action='(host session)' ;;
     *) action=' ' ;;

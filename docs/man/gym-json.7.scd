@@ -258,6 +258,9 @@ event's name here.
 *project_replaced*: path
 	Another directory took the project's place, and the view shows that one.
 
+*remote_made*, *remote_deleted*, *remote_expired*, *remote_kept*: cloud, name, id
+	What became of a sandbox in a cloud. *name* is gym's for it, and *id* the cloud's.
+
 *sync_failed*: reason
 	*--sync* could not commit.
 

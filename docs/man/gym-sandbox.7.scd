@@ -18,6 +18,9 @@ limit, signals and clean-up work in every mode.
 	Like *process*, but in a container, whose image takes the place of the system and your
 	toolchains. See *gym-container*(7).
 
+*e2b*, *daytona*, *sprites*, *auto*
+	The agent runs as in *process*, and its commands in a cloud. See *gym-cloud*(7).
+
 *directory*
 	The command sees the view at a temporary path, and can still reach the rest of the machine. It
 	needs /dev/fuse, and *fusermount3* or root. See DIRECTORY MODE.

@@ -137,11 +137,12 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 *--mode* _MODE_
 	How to isolate the command. *process*, the default, gives it a private root, PIDs, IPC, host
 	name and network. *docker* runs it in a Podman or Docker container. *directory* has the view but
-	no namespaces, so the machine and the network stay reachable. *none* has no view either. A mode
-	that the machine cannot provide is an error.
+	no namespaces, so the machine and the network stay reachable. *none* has no view either.
+	*e2b*, *daytona* and *sprites* run the commands in a cloud, and *auto* chooses one of those or
+	*docker*; see *gym-cloud*(7). A mode that the machine cannot provide is an error.
 
 *--image* _IMAGE_
-	The container's image, for *--mode docker*. With another mode it is an error.
+	The container's image, or the cloud's template or snapshot. With another mode it is an error.
 
 *--allow-host* _HOST_[:_PORT_]
 	Let the sandbox reach this host too. \*.example.org allows subdomains, and a preset such as
@@ -540,7 +541,8 @@ you give *--revoke*. See *gym.ini*(5).
 
 Tries user namespaces, /dev/fuse and a whole run with your settings, and prints the fix for each
 thing that is missing. A *warn* line costs only the feature that it names. With *--mode docker* it
-also tries the engine and the image.
+also tries the engine and the image. With a cloud's mode it makes a sandbox there, sends it a file
+of its own, and deletes it.
 
 # EXIT STATUS
 
@@ -597,6 +599,9 @@ A process of gym's that runs out of memory says "out of memory" and ends with 13
 
 *SANDBOX_DOCKER_IMAGE*
 	The image for *--mode docker*.
+
+*SANDBOX_PROVIDER*
+	What *--mode auto* chooses. *gym-cloud*(7) lists the clouds' own variables.
 
 *HTTPS_PROXY*, *HTTP_PROXY*, *ALL_PROXY*, *NO_PROXY*
 	Your own proxy, through which gym sends the allowed requests. *gym-network*(7) also lists the
@@ -672,7 +677,8 @@ gym merge -n upgrade package.json package-lock.json
 *gym-review*(7), *gym-merge*(7), *gym-history*(7), *gym-git*(7)
 	Changes, groups and the trash; conflicts and undo; checkpoints; commits and branches.
 
-*gym-sandbox*(7), *gym-container*(7), *gym-network*(7), *gym-secrets*(7), *gym-rules*(7)
+*gym-sandbox*(7), *gym-container*(7), *gym-cloud*(7), *gym-network*(7), *gym-secrets*(7),
+*gym-rules*(7)
 	What a command can see, reach and run.
 
 *gym-agents*(7), *gym-opencode*(7), *gym-acp*(7)

@@ -68,14 +68,15 @@ The default of each key is in parentheses.
 *enabled* = _SWITCH_ (true)
 	false means *mode = none*, unless *--mode* is given.
 
-*mode* = process | docker | directory | none (process)
-	How the command is isolated; see *gym-sandbox*(7). Flag: *--mode*.
+*mode* = process | docker | directory | none | e2b | daytona | sprites | auto (process)
+	How the command is isolated; see *gym-sandbox*(7). Not even a trusted project can choose a
+	cloud, or *auto*. Flag: *--mode*.
 
 *persist* = _SWITCH_ (false)
 	Keep a session even when nothing in it is left to merge. Flag: *--persist*.
 
 *image* = _IMAGE_ (ubuntu:22.04)
-	The container's image, for *mode = docker*. Flag: *--image*.
+	The container's image. If you set it, also the cloud's template or snapshot. Flag: *--image*.
 
 *agent* = _NAME_ (opencode)
 	The agent of a new session. A project cannot set it, even if it is trusted.

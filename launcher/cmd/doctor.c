@@ -11,6 +11,7 @@
 #include "run/agent/agent.h"
 #include "run/agent/version.h"
 #include "run/backend/backend.h"
+#include "run/lifecycle/lifecycle.h"
 #include "run/sandbox/probes.h"
 
 #include <string.h>
@@ -29,7 +30,9 @@ struct checkup {
 };
 
 static const struct option OPTIONS[] = {
-    {NULL, "--mode", "MODE", "try this mode; docker checks the engine and the image",
+    {NULL, "--mode", "MODE",
+     "try this mode: docker with its engine and image, and a\ncloud with a sandbox that is deleted "
+     "again",
      SETTING_FIELD(struct checkup, flags)},
     {NULL, "--image", "IMAGE", "try this image", SETTING_FIELD(struct checkup, flags)},
     {0},
@@ -133,7 +136,8 @@ static void check_trial(struct checkup *checkup)
     AUTO_FREE char *subject = xasprintf("a trial run in %s mode", checkup->backend->name);
     AUTO_BUF struct buf messages = {0};
 
-    int r = probe_run(checkup->options, &messages);
+    int r = probe_run(checkup->options, checkup->backend->caps.is_remote, &messages);
+    remote_leftovers_clean_up();
     report(checkup, r == 0, true, subject,
            messages.length > 0 ? messages.data : "`gym run -- true` fails without a message.");
 }
@@ -306,6 +310,7 @@ const struct command DOCTOR_COMMAND = {
     .options = OPTIONS,
     .examples = "  gym doctor\n"
                 "  gym doctor --mode docker\n"
+                "  gym doctor --mode e2b\n"
                 "  gym doctor | grep -v '^ok'\n",
     .run = run,
 };

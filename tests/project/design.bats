@@ -28,7 +28,7 @@ files_with_code() {
 }
 
 @test "only the settings and the table of backends name a mode" {
-    run -0 files_with_code '\bMODE_(PROCESS|DIRECTORY|DOCKER|NONE)\b|\benum mode\b'
+    run -0 files_with_code '\bMODE_(PROCESS|DIRECTORY|DOCKER|NONE|E2B|DAYTONA|SPRITES|AUTO)\b|\benum mode\b'
     assert_equal "$(grep -v '^gymfs/config/' <<<"$output")" launcher/run/backend/backend.c
 }
 

@@ -14,7 +14,7 @@ static void describe_files(FILE *out, const struct sandbox_spec *spec,
     fputs("You are in a gym sandbox. What you write in the project is kept apart until the user "
           "merges it. Secrets such as .env files are hidden, so do not take them for missing.\n",
           out);
-    if (spec->caps.own_root)
+    if (spec->caps.own_root && !spec->caps.is_remote)
         fputs("- The system is read-only, and /tmp is lost at exit. What you write in the home "
               "folder or beside the project is kept, but never merged.\n",
               out);
@@ -24,6 +24,17 @@ static void describe_files(FILE *out, const struct sandbox_spec *spec,
     if (max[LIMIT_FILE_SIZE] > 0)
         fprintf(out, "- A file may grow by %s, unless it is ignored, a dependency or built.\n",
                 size_format(max[LIMIT_FILE_SIZE]).text);
+}
+
+static void describe_cloud(FILE *out)
+{
+    fputs("- Your commands run on a remote machine, and your file tools on the user's. The project "
+          "has the same path on both, and its changes are carried over before and after each "
+          "command. Nothing else is shared, not even /tmp.\n"
+          "- Files that git ignores are not sent there, so install dependencies yourself. "
+          "Dependency and build folders, such as node_modules, stay there: look into them with "
+          "commands, and not with file tools. They may be gone in a later run.\n",
+          out);
 }
 
 static void describe_network(FILE *out, const struct settings *settings)
@@ -59,6 +70,8 @@ char *system_prompt_text(const struct agent_run *run)
         fputs("You run under gym, but with no sandbox: you work on the user's real files.\n", out);
     else
         describe_files(out, spec, run->sandbox->session);
+    if (spec->caps.is_remote)
+        describe_cloud(out);
     if (!spec->host_network)
         describe_network(out, settings);
     fputs(settings->read_enabled ? "" : "- Reading files is turned off.\n", out);

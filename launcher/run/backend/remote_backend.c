@@ -16,6 +16,7 @@
 #include "session/remote_record.h"
 
 #include <fcntl.h>
+#include <string.h>
 
 #define GYMSH SANDBOX_GYM_DIR "/" SHELL_NAME
 
@@ -107,17 +108,24 @@ static int end_lease(void *context)
     return remote_lease_end(&remote->lease);
 }
 
+/* The default, and that of the variable, are a container's. */
+static const char *chosen_image(const struct settings *settings)
+{
+    const struct setting *image = settings_latest(settings, "sandbox", "image");
+
+    return image->built_in || strcmp(image->origin, "SANDBOX_DOCKER_IMAGE") == 0 ? NULL
+                                                                                 : image->value;
+}
+
 static struct run_result run(struct sandbox *sandbox, const sigset_t *mask)
 {
     struct remote_run *remote = sandbox->state;
     const struct settings *settings = remote->settings;
-    /* The default is a container's. */
-    const char *image =
-        settings_latest(settings, "sandbox", "image")->built_in ? NULL : settings->image;
 
     warn_of_local_options(settings);
-    if (add_gymsh(sandbox) < 0 || remote_lease_take(sandbox->session, sandbox->backend->name, image,
-                                                    &sandbox->spec, &remote->lease) < 0)
+    if (add_gymsh(sandbox) < 0 ||
+        remote_lease_take(sandbox->session, sandbox->backend->name, chosen_image(settings),
+                          &sandbox->spec, &remote->lease) < 0)
         return RUN_FAILED;
     vec_free_items(&sandbox->spec.net.published);
     add_socket(sandbox, SCRIPTS_SOCKET);

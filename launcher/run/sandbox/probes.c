@@ -6,6 +6,7 @@
 #include "lib/path.h"
 #include "lib/process.h"
 #include "session/remembered.h"
+#include "session/remote_record.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -17,6 +18,12 @@
 enum {
     MAX_MESSAGES_SIZE = 1 << 16
 };
+
+/* Bytes that a terminal or a careless relay would change. */
+static const char SAMPLE[] = "\0\1\2\3\4\r\n\x1e\x7f\xff";
+static const char REMOTE_TRIAL[] =
+    "for tool in awk find grep gzip head sed sort stat tail tar tee tr xargs; do command -v $tool "
+    ">/dev/null || { echo \"The image lacks $tool.\" >&2; exit 1; }; done; cat up >back";
 
 /* AppArmor lets the namespaces be made, and denies what is done in them. */
 int probe_namespaces(void)
@@ -40,7 +47,7 @@ int probe_fuse(void)
 }
 
 /* Returns gym's exit status, or a negative errno. */
-static int run_in(const char *dir, int dir_fd, char *const *options)
+static int run_in(const char *dir, int dir_fd, char *const *options, bool is_remote)
 {
     /* The trial is of the machine, so the user's rules must not make it fail. */
     static const char settings[] = "[sandbox]\npersist = false\n[bash]\nenabled = true\n";
@@ -50,7 +57,8 @@ static int run_in(const char *dir, int dir_fd, char *const *options)
 
     if (log < 0 || mkdirat(dir_fd, "project", 0700) < 0)
         return negative_errno();
-    int r = replace_file(dir_fd, "gym.ini", settings, strlen(settings), false);
+    int r = replace_file(dir_fd, "gym.ini", settings, strlen(settings), false)
+                ?: replace_file(dir_fd, "project/up", SAMPLE, sizeof SAMPLE, false);
     if (r < 0)
         return r;
     r = program_own(&gym);
@@ -59,13 +67,24 @@ static int run_in(const char *dir, int dir_fd, char *const *options)
     argv_add(&argv, WORDS(gym, "run", "-q", "--only-dir", "-C", "project", "--session-dir",
                           "session", "--config", "gym.ini"));
     argv_add(&argv, (const char *const *)options);
-    argv_add(&argv, WORDS("--", "/bin/sh", "-c", ":"));
+    argv_add(&argv, WORDS("--", "/bin/sh", "-c", is_remote ? REMOTE_TRIAL : ":"));
     return process_call(
         &(struct spawn_options){.argv = WORDS_OF(&argv), .dir = dir, .fds = {-1, -1, log}});
 }
 
+static int check_return(int dir_fd, struct buf *messages)
+{
+    AUTO_BUF struct buf copy = {0};
+
+    if (read_file(dir_fd, "session/upper/back", sizeof SAMPLE, &copy) == 0 &&
+        copy.length == sizeof SAMPLE && memcmp(copy.data, SAMPLE, sizeof SAMPLE) == 0)
+        return 0;
+    buf_add_line(messages, "A file that was sent to the cloud has not come back as it was.");
+    return -EIO;
+}
+
 /* The trial runs beside the sessions, so that it tries their disk too. */
-int probe_run(char *const *options, struct buf *messages)
+int probe_run(char *const *options, bool is_remote, struct buf *messages)
 {
     AUTO_FREE char *state = user_path(USER_STATE, "");
     AUTO_FREE char *dir = state ? path_join(state, "gym-doctor-XXXXXX") : NULL;
@@ -79,12 +98,16 @@ int probe_run(char *const *options, struct buf *messages)
         return r;
     }
     AUTO_CLOSE int dir_fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    r = dir_fd < 0 ? dir_fd : run_in(dir, dir_fd, options);
+    r = dir_fd < 0 ? dir_fd : run_in(dir, dir_fd, options, is_remote);
+    if (r == 0 && is_remote)
+        r = check_return(dir_fd, messages);
     read_file(dir_fd, "log", MAX_MESSAGES_SIZE, messages);
     AUTO_FREE char *session_dir = path_join(dir, "session");
     AUTO_SESSION struct session *session = session_open_quietly(session_dir);
-    if (session)
+    if (session) {
         remembered_remove(session);
+        remote_record_abandon(session);
+    }
     empty_dir(dir_fd);
     rmdir(dir);
     return r;

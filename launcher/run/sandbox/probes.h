@@ -9,6 +9,7 @@ int probe_namespaces(void);
 int probe_fuse(void);
 /*
  * Runs an empty command through `gym run`, with the user's settings and `options`, in a project and
- * a session that are removed again. Returns 0 if it works. Appends gym's messages to `messages`.
+ * a session that are removed again. With `is_remote`, the command copies a file, which must come
+ * back. Returns 0 if it works. Appends gym's messages to `messages`.
  */
-int probe_run(char *const *options, struct buf *messages);
+int probe_run(char *const *options, bool is_remote, struct buf *messages);

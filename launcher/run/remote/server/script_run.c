@@ -313,7 +313,8 @@ static char *signal_script(struct script_run *run, int signal)
     while (!run->has_ended && !run->has_begun)
         pthread_cond_wait(&run->changed, &run->lock);
     /* The pid of a wrapper that has ended may be another's by now. */
-    struct wrapper target = {run->wrapper.token, .pid = has_all_output(run) ? 0 : run->wrapper.pid};
+    struct script_wrapper target = {run->wrapper.token,
+                                    .pid = has_all_output(run) ? 0 : run->wrapper.pid};
     return wrapper_signal_script(&target, signal);
 }
 

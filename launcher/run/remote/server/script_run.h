@@ -19,7 +19,7 @@ struct script_run {
     void (*on_output)(void *context, size_t stream, const struct buf *bytes);
     void *context;
 
-    struct wrapper wrapper;
+    struct script_wrapper wrapper;
 
     /* Private. */
     pthread_mutex_t lock;

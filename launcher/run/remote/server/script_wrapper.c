@@ -26,22 +26,22 @@ const char SPARE_COMMAND[] =
     "while IFS= read -r line || exit; [ \"$line\" != \"$last\" ]; do text=$text$line$nl; done; "
     "eval \"$text\"";
 
-void wrapper_init(struct wrapper *wrapper)
+void wrapper_init(struct script_wrapper *wrapper)
 {
-    *wrapper = (struct wrapper){.token = random_hex(TOKEN_BYTES)};
+    *wrapper = (struct script_wrapper){.token = random_hex(TOKEN_BYTES)};
 }
 
-void wrapper_clear(struct wrapper *wrapper)
+void wrapper_clear(struct script_wrapper *wrapper)
 {
     free(wrapper->token);
     free(wrapper->note);
     for (size_t i = 0; i < STREAMS; i++)
         buf_clear(&wrapper->streams[i].held);
-    *wrapper = (struct wrapper){0};
+    *wrapper = (struct script_wrapper){0};
 }
 
 /* It expects standard error as 3, because on 2 the shell would comment on a death by a signal. */
-static void add_run_function(struct buf *text, const struct wrapper *wrapper,
+static void add_run_function(struct buf *text, const struct script_wrapper *wrapper,
                              enum wrapper_kind kind, const char *script)
 {
     bool has_files = kind != WRAPPER_REPEATABLE;
@@ -67,7 +67,7 @@ static void add_run_function(struct buf *text, const struct wrapper *wrapper,
 #define CLAIM "(set -C; : >\"$file\") 2>/dev/null"
 #define EXIT_IF_CLAIMED CLAIM " || [ ! -e \"$file\" ] || exit\n"
 
-char *wrapper_text(const struct wrapper *wrapper, enum wrapper_kind kind, const char *script,
+char *wrapper_text(const struct script_wrapper *wrapper, enum wrapper_kind kind, const char *script,
                    bool has_input, const char *finished)
 {
     struct buf text = {0};
@@ -91,7 +91,7 @@ char *wrapper_text(const struct wrapper *wrapper, enum wrapper_kind kind, const 
     return buf_take(&text);
 }
 
-char *wrapper_store_script(const struct wrapper *wrapper, const char *script)
+char *wrapper_store_script(const struct script_wrapper *wrapper, const char *script)
 {
     AUTO_BUF struct buf stored = {0};
     struct buf text = {0};
@@ -106,12 +106,13 @@ char *wrapper_store_script(const struct wrapper *wrapper, const char *script)
     return buf_take(&text);
 }
 
-char *wrapper_stored_command(const struct wrapper *wrapper)
+char *wrapper_stored_command(const struct script_wrapper *wrapper)
 {
     return xasprintf(". " FILES "/%s.sh", wrapper->token);
 }
 
-static void take_marker(struct wrapper *wrapper, size_t stream, const char *text, size_t length)
+static void take_marker(struct script_wrapper *wrapper, size_t stream, const char *text,
+                        size_t length)
 {
     struct stream_state *state = &wrapper->streams[stream];
     AUTO_FREE char *fields = xstrndup(text, length);
@@ -141,7 +142,7 @@ static size_t length_before_marker(const char *bytes, size_t length, const char 
 }
 
 /* Takes the marker that `bytes` begin with, and returns its length; 0 if it is not whole yet. */
-static size_t take_if_whole(struct wrapper *wrapper, size_t stream, const char *bytes,
+static size_t take_if_whole(struct script_wrapper *wrapper, size_t stream, const char *bytes,
                             size_t length)
 {
     size_t head = 1 + strlen(wrapper->token);
@@ -155,7 +156,7 @@ static size_t take_if_whole(struct wrapper *wrapper, size_t stream, const char *
     return (size_t)(end - bytes) + 1;
 }
 
-void wrapper_read(struct wrapper *wrapper, size_t stream, const char *bytes, size_t length,
+void wrapper_read(struct script_wrapper *wrapper, size_t stream, const char *bytes, size_t length,
                   struct buf *out)
 {
     struct stream_state *state = &wrapper->streams[stream];
@@ -180,7 +181,7 @@ void wrapper_read(struct wrapper *wrapper, size_t stream, const char *bytes, siz
     memmove(held->data, held->data + at, held->length);
 }
 
-char *wrapper_recovery_script(struct wrapper *wrapper)
+char *wrapper_recovery_script(struct script_wrapper *wrapper)
 {
     for (size_t i = 0; i < STREAMS; i++)
         wrapper->streams[i].held.length = 0;
@@ -201,12 +202,12 @@ char *wrapper_recovery_script(struct wrapper *wrapper)
                      wrapper->streams[0].offset + 1, wrapper->streams[1].offset + 1);
 }
 
-char *wrapper_status_script(const struct wrapper *wrapper)
+char *wrapper_status_script(const struct script_wrapper *wrapper)
 {
     return xasprintf("sed -n 2p " FILES "/%s", wrapper->token);
 }
 
-char *wrapper_signal_script(const struct wrapper *wrapper, int signal)
+char *wrapper_signal_script(const struct script_wrapper *wrapper, int signal)
 {
     return xasprintf(
         "marked=$(grep -lsF " MARK_VARIABLE "=%s /proc/[0-9]*/environ | tr -cs 0-9 ' ')\n"

@@ -26,7 +26,7 @@ struct stream_state {
     bool has_ended;
 };
 
-struct wrapper {
+struct script_wrapper {
     char *token; /* names its markers and its files */
     struct stream_state streams[STREAMS];
     unsigned pid; /* of the parent of all that the script starts; 0 until it has begun */
@@ -42,21 +42,21 @@ enum wrapper_kind {
 
 #define AUTO_WRAPPER AUTO(wrapper_clear)
 
-void wrapper_init(struct wrapper *wrapper);
-void wrapper_clear(struct wrapper *wrapper);
+void wrapper_init(struct script_wrapper *wrapper);
+void wrapper_clear(struct script_wrapper *wrapper);
 /* What to write to a spare shell, for the caller to free. `finished` has tokens whose files go. */
-char *wrapper_text(const struct wrapper *wrapper, enum wrapper_kind kind, const char *script,
+char *wrapper_text(const struct script_wrapper *wrapper, enum wrapper_kind kind, const char *script,
                    bool has_input, const char *finished);
 /* Takes bytes of a stream, and appends those that are the script's own to `out`. */
-void wrapper_read(struct wrapper *wrapper, size_t stream, const char *bytes, size_t length,
+void wrapper_read(struct script_wrapper *wrapper, size_t stream, const char *bytes, size_t length,
                   struct buf *out);
 
 /* Scripts about a wrapper, for the caller to free. */
 
 /* Stores a terminal's wrapper, since a terminal would change the text as it is typed. */
-char *wrapper_store_script(const struct wrapper *wrapper, const char *script);
+char *wrapper_store_script(const struct script_wrapper *wrapper, const char *script);
 /* The command for a terminal that runs what was stored. */
-char *wrapper_stored_command(const struct wrapper *wrapper);
+char *wrapper_stored_command(const struct script_wrapper *wrapper);
 
 /* The exit status of wrapper_recovery_script(). */
 enum recovery {
@@ -66,8 +66,8 @@ enum recovery {
 };
 
 /* Prints what the spools have from each stream's offset on. It drops what is held. */
-char *wrapper_recovery_script(struct wrapper *wrapper);
+char *wrapper_recovery_script(struct script_wrapper *wrapper);
 /* Prints the exit status of a command that has ended, or nothing. */
-char *wrapper_status_script(const struct wrapper *wrapper);
+char *wrapper_status_script(const struct script_wrapper *wrapper);
 /* Signals all that the script has started. With NULL, all that any command has. */
-char *wrapper_signal_script(const struct wrapper *wrapper, int signal);
+char *wrapper_signal_script(const struct script_wrapper *wrapper, int signal);

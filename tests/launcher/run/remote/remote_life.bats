@@ -1,0 +1,207 @@
+#!/usr/bin/env bats
+# A remote sandbox from its making to its deletion, through faults and kills, at each cloud.
+# for each CLOUD: e2b sprites daytona
+# shellcheck disable=SC2016,SC2154 # The command expands the scripts; bats sets $stderr.
+
+bats_load_library run.bash
+bats_load_library cloud.bash
+bats_load_library terminal.bash
+
+declare -gA KEYS=([e2b]=E2B_API_KEY [sprites]=SPRITES_TOKEN [daytona]=DAYTONA_API_KEY)
+declare -gA CREATES=([e2b]='^POST /v2/sandboxes$' [sprites]='^POST /v1/sprites$'
+    [daytona]='^POST (/api)?/sandbox$')
+
+setup() {
+    common_setup
+    need_fuse
+    cloud_setup "$CLOUD"
+    settings '[sandbox]' "mode = $CLOUD"
+}
+
+teardown() {
+    [[ ! -e $SCRATCH/tmux ]] || terminal_teardown
+    cloud_teardown
+    common_teardown
+}
+
+# Waits for the file /tmp/go in the remote sandbox, which `go` makes.
+AWAIT_GO='until [ -e /tmp/go ]; do sleep 0.05; done'
+
+go() {
+    cloud_run touch /tmp/go
+}
+
+assert_nothing_left() {
+    cloud_has 0
+    assert_equal "$(ls -A "$XDG_STATE_HOME/gym/remote")" ""
+}
+
+# As a power cut would: no helper gets to tidy up.
+kill_everything() {
+    local helpers
+    mapfile -t helpers < <(pgrep -x 'gym-remote|gym-transfer')
+    kill -KILL "${helpers[@]}" "-$GYM_PID"
+    finish 137
+    wait_until gymfs fsck -n work
+}
+
+@test "the sandbox is on record, private and closed while it is used, is shared by joining, and is deleted" {
+    start_server web
+    start_run "echo ready; $AWAIT_GO" -n work --allow-host npm --allow-host '*.example.test'
+    run -0 cloud_sandbox
+    assert_json '[.public, .network.open]' '[false,false]'
+    assert_json '.network.hosts | contains(["registry.npmjs.org", "*.example.test"])' true
+    [[ $CLOUD == sprites ]] || assert_json '.ttl > 0' true
+    assert_json .id "$(jq -r .id "$SESSIONS/work/remote/sandbox.json")"
+    cloud_add_host docs.other.test "$(<"$SCRATCH/web/port")"
+    run ! gym run -q -n work -- curl -sSf http://docs.other.test/a
+    gym allow docs.other.test
+    run -0 gym run -q -n work -- curl -sSf http://docs.other.test/a
+    assert_equal "$output" "hello /a"
+    go
+    finish 0
+    assert_nothing_left
+    run -0 gym log -n work --json
+    assert_json '[.[].event | select(startswith("remote"))]' '["remote_made","remote_deleted"]'
+}
+
+@test "--publish serves a remote port on the loopback" {
+    put page hello
+    start_run "python3 -m http.server 8000 >/dev/null 2>&1 & echo ready; $AWAIT_GO" --publish 0:8000
+    local url
+    url=$(grep -o 'http://127.0.0.1:[0-9]*/' "$SCRATCH/err")
+    wait_until curl -sf "${url}page"
+    assert_equal "$(curl -sf "${url}page")" hello
+    go
+    finish 0
+}
+
+@test "a broken stream loses no output and no status, and runs nothing twice" {
+    start_run "echo once >>count; echo ready; $AWAIT_GO; seq 20000; echo aside >&2; exit 7" -n work -q
+    cloud_drop_streams
+    go
+    finish 7
+    assert_equal "$(<"$SCRATCH/out")" "$(echo ready; seq 20000)"
+    assert_equal "$(<"$SCRATCH/err")" aside
+    assert_file "$SESSIONS/work/upper/count" once
+    assert_nothing_left
+}
+
+@test "a rate limit, a server's error and a lost answer make one sandbox; a bad key ends the run" {
+    cloud_fault 429:0 "${CREATES[$CLOUD]}"
+    cloud_fault 503 "${CREATES[$CLOUD]}"
+    cloud_fault lost "${CREATES[$CLOUD]}"
+    inside true
+    assert_nothing_left
+    export "${KEYS[$CLOUD]}=${!KEYS[$CLOUD]}x"
+    run -125 as_opencode '/.gym/gymsh -c true; sleep 600'
+    assert_contains "$output" "${KEYS[$CLOUD]}"
+    assert_nothing_left
+}
+
+@test "an account that cannot close the network stops gym, which names --network" {
+    [[ $CLOUD == daytona ]] || skip "every account of $CLOUD can"
+    cloud_refuse_policies
+    run -125 inside 'touch ran'
+    assert_contains "$output" --network
+    assert_nothing_left
+    inside true --network
+}
+
+@test "an expired sandbox fails the command that ran in it, and is made again for the next" {
+    program "$SCRATCH/opencode" '[ "$1" != --version ] || exec echo 1.19.5
+        /.gym/gymsh -c "echo kept >a"; echo ready; until [ -e next ]; do sleep 0.05; done
+        /.gym/gymsh -c "cat a; echo begun; sleep 600"; echo "status $?"; /.gym/gymsh -c "cat a"'
+    OPENCODE_BIN=$SCRATCH/opencode gym run -q -n work prompt </dev/null >"$SCRATCH/out" \
+        2>"$SCRATCH/err" 3>&- &
+    GYM_PID=$!
+    wait_until said ready
+    cloud_expire
+    touch next
+    wait_until said begun
+    cloud_expire
+    finish 0
+    assert_equal "$(xargs <"$SCRATCH/out")" "ready kept begun status 125 kept"
+    assert_contains "$(<"$SCRATCH/err")" "has expired while the command ran"
+    assert_nothing_left
+}
+
+@test "after a kill of gym its helpers fetch and delete, and after theirs the next command does" {
+    need_isolation
+    start_run 'echo 1 >a; echo ready; sleep 600' -n work
+    kill -KILL -- "-$GYM_PID"
+    finish 137
+    wait_until cloud_has 0
+    wait_until gymfs fsck -n work
+    assert_file "$SESSIONS/work/upper/a" 1
+    start_run 'echo 2 >b; echo ready; sleep 600' -n work
+    kill_everything
+    cloud_has 1
+    run -0 gym status -n work
+    assert_file "$SESSIONS/work/upper/b" 2
+    assert_nothing_left
+}
+
+@test "a failed last fetch keeps and names the sandbox, until a later run fetches or a discard deletes" {
+    run -125 gym run -n work --discard --max-file-size 4K -- sh -c 'head -c 5000 /dev/zero >big'
+    assert_contains "$output" "the sandbox $(cloud_sandbox | jq -r .id) is kept"
+    assert_contains "$output" "gym resume -n work"
+    run -0 gym status -n work --json
+    assert_json .spent false
+    cloud_has 1
+    gym limit -n work --max-file-size 1M
+    program "$SCRATCH/opencode" '[ "$1" != --version ] || exec echo 1.19.5' 'wc -c <big'
+    OPENCODE_BIN=$SCRATCH/opencode run -0 gym resume -q work </dev/null
+    assert_contains "$output" 5000
+    assert_nothing_left
+    run -125 gym run -n other --max-file-size 4K -- sh -c 'head -c 5000 /dev/zero >big'
+    gym discard -y -n other
+    assert_nothing_left
+}
+
+@test "a sandbox that cannot be deleted at exit is deleted by the next command" {
+    only_in_soak
+    cloud_fault 500 '^DELETE .*(sandbox|sprite)[a-z]*/[^/]*$' -1
+    run -0 inside true
+    assert_contains "$output" "the next gym command deletes it"
+    cloud_clear_faults
+    gym list
+    assert_nothing_left
+}
+
+@test "gym shell is a terminal, with Ctrl-C, its size, the user's edits and a broken connection" {
+    terminal_setup
+    enter 'gym shell -n work'
+    see '^\(gym\) '
+    enter 'sh -c "echo sleeping-$((1 + 1)); sleep 600"'
+    see sleeping-2
+    terminal send-keys C-c
+    put edit "from the host"
+    terminal resize-window -x 120 -y 40
+    enter 'cat edit; until [ "$(stty size)" = "40 120" ]; do sleep 0.05; done; echo resized | tee made'
+    see '^from the host'
+    see '^resized'
+    wait_until test -e "$SESSIONS/work/upper/made"
+    cloud_drop_streams
+    wait_until type_and_see 'echo back-$((1 + 1))' '^back-2'
+    enter 'exit 3'
+    see 'gym merge'
+    assert_nothing_left
+}
+
+# Keys that are typed while the connection is down may be lost.
+type_and_see() {
+    enter "$1"
+    shows "$2"
+}
+
+@test "gym doctor makes a sandbox, sends a file both ways, and deletes it" {
+    put secret-of-the-project
+    run -0 gym doctor --mode "$CLOUD"
+    assert_contains "$output" "ok    a trial run in $CLOUD mode"
+    assert_equal "$(cloud_count_requests "${CREATES[$CLOUD]}")" 1
+    assert_nothing_left
+    export "${KEYS[$CLOUD]}=${!KEYS[$CLOUD]}x"
+    run -1 gym doctor --mode "$CLOUD"
+    assert_contains "$output" "${KEYS[$CLOUD]}"
+}
