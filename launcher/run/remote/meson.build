@@ -10,4 +10,5 @@ launcher_libraries += static_library('run_remote',
   'stream_relay.c',
   'transfer_client.c',
   'transfer_process.c',
+  'work_trees.c',
   kwargs: launcher_library_options)

@@ -14,6 +14,7 @@
 #include "run/remote/server/script_service.h"
 #include "run/remote/server/spare_shells.h"
 #include "run/remote/server/threads.h"
+#include "run/remote/server/withheld.h"
 
 #include <curl/curl.h>
 #include <fcntl.h>
@@ -44,6 +45,16 @@ static json_t *receive_request(int client)
                                                                             : NULL;
 }
 
+static void answer_withheld(int client, const json_t *request)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+    pthread_mutex_lock(&lock);
+    AUTO_JSON json_t *answer = withheld_answer(session, request);
+    pthread_mutex_unlock(&lock);
+    remote_msg_send_result(client, 0, answer);
+}
+
 static void *serve_script(void *argument)
 {
     AUTO_FREE int *fd = argument;
@@ -53,6 +64,8 @@ static void *serve_script(void *argument)
 
     if (strcmp(op, "run") == 0)
         script_serve(client, request);
+    else if (strcmp(op, "withheld") == 0)
+        answer_withheld(client, request);
     scripts--;
     return NULL;
 }

@@ -8,4 +8,5 @@ remote_server_sources = files(
   'script_service.c',
   'script_wrapper.c',
   'shared_shell.c',
-  'spare_shells.c')
+  'spare_shells.c',
+  'withheld.c')

@@ -1,2 +1,39 @@
 transfer_sources = files(
-  'gym_transfer.c')
+  'ask_project.c',
+  'call.c',
+  'fetch.c',
+  'files/digest.c',
+  'files/download.c',
+  'files/folders.c',
+  'files/landing.c',
+  'files/listing.c',
+  'files/place.c',
+  'files/plan.c',
+  'files/scan.c',
+  'files/send_files.c',
+  'git/git_config.c',
+  'git/git_fetch.c',
+  'git/git_upload.c',
+  'git/history.c',
+  'git/merge_refs.c',
+  'git/repo_pair.c',
+  'git/secret_blobs.c',
+  'git/send_objects.c',
+  'git/snapshot.c',
+  'gym_transfer.c',
+  'notices.c',
+  'progress.c',
+  'records.c',
+  'upload.c')
+
+embed_script = generator(find_program('sed'),
+  arguments: ['-f', meson.current_source_dir() / 'scripts/embed.sed', '@INPUT@'],
+  capture: true,
+  output: '@PLAINNAME@.inc')
+transfer_sources += embed_script.process(files(
+  'scripts/common.sh',
+  'scripts/get.sh',
+  'scripts/git.sh',
+  'scripts/list.sh',
+  'scripts/prepare.sh',
+  'scripts/put.sh'))

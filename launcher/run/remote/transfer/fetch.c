@@ -1,0 +1,205 @@
+#include "run/remote/transfer/fetch.h"
+
+#include "lib/clock.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "lib/units.h"
+#include "run/remote/transfer/files/download.h"
+#include "run/remote/transfer/files/folders.h"
+#include "run/remote/transfer/files/listing.h"
+#include "run/remote/transfer/git/git_fetch.h"
+#include "run/remote/transfer/notices.h"
+
+enum {
+    MAX_ROUNDS = 8,
+    MAX_DOWNLOADS = 3,        /* of a file that the remote side does not send as listed */
+    MAX_CHEAP_SIZE = 1 << 20, /* a larger file that the view has refused waits for its next try */
+    RETRY_SHARE = 10,
+};
+
+static bool is_due(const struct record *record, enum fetch_kind kind, int64_t started)
+{
+    if (!record->error)
+        return true;
+    if (record->tried_at >= started || kind == FETCH_UNASKED)
+        return false;
+    return kind == FETCH_LAST || record->listed.size <= MAX_CHEAP_SIZE ||
+           started >= record->retry_at;
+}
+
+static void note_attempt(const struct record_vec *tried, int64_t since)
+{
+    int64_t now = monotonic_ns();
+
+    VEC_EACH (struct record *, record, tried) {
+        record->tried_at = now;
+        record->retry_at = now + (now - since) * RETRY_SHARE;
+    }
+}
+
+/* New ignore rules decide about the folders that come with them, so they are fetched first. */
+static int fetch_ignore_files(struct transfer *transfer)
+{
+    AUTO_VEC struct record_vec rules = {0};
+    bool has_new_dirs = false;
+
+    VEC_EACH (struct record *, record, &transfer->records.all) {
+        if (!listing_has_change(record) || record->error)
+            continue;
+        has_new_dirs |= S_ISDIR(record->listed.mode);
+        if (S_ISREG(record->listed.mode) &&
+            strcmp(path_basename(record->path), ".gitignore") == 0 &&
+            (!record->parent->parent || S_ISDIR(record->parent->agreed.version.mode)))
+            vec_push(&rules, record);
+    }
+    return has_new_dirs && rules.count > 0 ? download(transfer, &rules, false) : 0;
+}
+
+/* Returns 1 if some were not sent as listed, and may be after another listing. */
+static int fetch_files(struct transfer *transfer, enum fetch_kind kind, int64_t started, int round)
+{
+    AUTO_VEC struct record_vec changes = {0};
+    bool is_final = round + 1 >= MAX_DOWNLOADS;
+    int64_t since = monotonic_ns();
+    bool has_missed = false;
+
+    VEC_EACH (struct record *, record, &transfer->records.all) {
+        if (listing_has_change(record) && is_due(record, kind, started))
+            vec_push(&changes, record);
+    }
+    int r = download(transfer, &changes, is_final && changes.count < 1000);
+    note_attempt(&changes, since);
+    VEC_EACH (struct record *, record, &changes) {
+        has_missed |= record->is_wanted && !record->error;
+        if (record->is_wanted && is_final && r == 0)
+            record->error = -ENODATA;
+    }
+    return r < 0 ? r : has_missed && !is_final && kind != FETCH_UNASKED;
+}
+
+/* Returns 1 if the view's index may have changed. */
+static int fetch_repositories(struct transfer *transfer, enum fetch_kind kind, int64_t started)
+{
+    bool has_any = false;
+
+    VEC_EACH (struct record *, record, &transfer->records.all) {
+        if (!git_has_change(record) || !is_due(record, kind, started))
+            continue;
+        record->tried_at = monotonic_ns();
+        int r = git_fetch(transfer, record);
+        if (r < 0)
+            return r;
+        has_any = true;
+    }
+    return has_any;
+}
+
+/* Returns 1 if another round is needed. */
+static int fetch_round(struct transfer *transfer, enum fetch_kind kind, int64_t started, int round)
+{
+    int r = listing_update(transfer) ?: fetch_ignore_files(transfer);
+
+    r = r ?: folders_update(transfer);
+    r = r ?: fetch_files(transfer, kind, started, round);
+    if (r != 0)
+        return r == -ENOENT ? 1 : r;
+    r = fetch_repositories(transfer, kind, started);
+    return r > 0 ? folders_update(transfer) : r;
+}
+
+static const char *explain(int error)
+{
+    switch (-error) {
+    case EDQUOT:
+        return "the session is over its limit; make room, or raise it with `gym limit`";
+    case EFBIG:
+        return "it is over the limit on a file's size; have git ignore it, or raise that with `gym "
+               "limit`";
+    case EROFS:
+        return "the project is read-only";
+    case EXDEV:
+        return "another mount has that place";
+    case EPERM:
+    case EACCES:
+        return "the project refuses it, as it does the name of a hidden file; see --show";
+    case ENODATA:
+        return "the remote sandbox does not send it; it may be unreadable there";
+    default:
+        return strerror(-error);
+    }
+}
+
+/* An upload that was interrupted has not arrived where the listing shows no change. */
+static void forget_sent(struct transfer *transfer, struct record *record)
+{
+    struct agreed agreed = record->agreed;
+
+    agreed.has_sent = false;
+    if (record->agreed.has_sent)
+        records_agree(&transfer->records, record, &agreed);
+}
+
+/* Returns how many paths have not come back. */
+static size_t tell_unfetched(struct transfer *transfer, enum fetch_kind kind)
+{
+    size_t count = 0;
+
+    VEC_EACH (struct record *, record, &transfer->records.all) {
+        if (!listing_has_change(record) && !git_has_change(record)) {
+            forget_sent(transfer, record);
+            continue;
+        }
+        count++;
+        if (!record->error || (record->is_error_told && kind != FETCH_LAST) ||
+            record->parent->error)
+            continue;
+        record->is_error_told = true;
+        notice_path(transfer, record->path, "has changed remotely, but cannot come back: %s",
+                    explain(record->error));
+    }
+    return count;
+}
+
+/* The sandbox is about to go, and with it whatever lies in a directory that nobody could enter. */
+static int open_closed_dirs(struct transfer *transfer)
+{
+    AUTO_BUF struct buf text = {0};
+    AUTO_CALL struct call call = CALL_INIT;
+
+    VEC_EACH (const struct record *, record, &transfer->records.all) {
+        if (!S_ISDIR(record->listed.mode) || record->stays_remote || listing_enters(record))
+            continue;
+        buf_add_string(&text, "find");
+        text_add_path(&text, record->path);
+        buf_add_line(&text, " -type d ! -perm -500 -exec chmod u+rx {} \\; || :");
+    }
+    if (text.length == 0)
+        return 0;
+    return call_start(transfer, &text, false, &call) ?: call_finish(&call, "open remote folders") ?: 1;
+}
+
+static int fetch_all(struct transfer *transfer, enum fetch_kind kind)
+{
+    int64_t started = monotonic_ns();
+    int r = 1;
+
+    for (int round = 0; r == 1 && round < MAX_ROUNDS; round++)
+        r = fetch_round(transfer, kind, started, round);
+    return r == 1 ? fail(-EIO, "the remote project keeps changing too fast to be fetched") : r;
+}
+
+int fetch_changes(struct transfer *transfer, enum fetch_kind kind)
+{
+    int r = fetch_all(transfer, kind);
+
+    if (r == 0 && kind == FETCH_LAST && (r = open_closed_dirs(transfer)) == 1)
+        r = fetch_all(transfer, kind);
+    if (r < 0)
+        return r;
+    folders_tell(transfer);
+    size_t left = tell_unfetched(transfer, kind);
+    r = records_flush(&transfer->records);
+    if (r == 0 && kind == FETCH_LAST && left > 0)
+        return fail(-EIO, "%zu remote change%s could not be fetched", left, plural(left));
+    return r;
+}
