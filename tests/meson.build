@@ -97,6 +97,8 @@ endforeach
 subdir('fuzz')
 
 executable('probe_calls', 'launcher/run/sandbox/probe_calls.c', dependencies: threads)
+executable('drive_cloud', 'launcher/run/remote/drive_cloud.c', cloud_sources,
+  dependencies: [libgym, curl, openssl, wslay])
 fail_alloc = shared_module('fail_alloc', 'support/faults/fail_alloc.c',
   override_options: ['b_sanitize=none'])
 executable('fault', 'support/faults/fault.c',

@@ -1,7 +1,7 @@
 # The files of conf/ that are compiled in, as C strings.
 conf_strings = {}
 agent_names = ['claude', 'codex', 'gemini', 'opencode']
-conf_files = ['gym.ini', 'presets.ini', 'providers.ini', 'node-proxy.cjs']
+conf_files = ['gym.ini', 'presets.ini', 'providers.ini', 'node-proxy.cjs', 'daytona-relay.sh']
 conf_files += ['agents/opencode-1.js', 'agents/opencode-2.js']
 foreach name : agent_names
   conf_files += 'agents' / name + '.ini'

@@ -15,6 +15,7 @@ enum {
     STATUS_FORBIDDEN = 403,
     STATUS_NOT_FOUND = 404,
     STATUS_CONFLICT = 409,
+    STATUS_GONE = 410,
     STATUS_TOO_MANY_REQUESTS = 429,
     STATUS_SERVER_ERROR = 500,
     STATUS_BAD_GATEWAY = 502,
@@ -57,6 +58,7 @@ struct api_call {
     struct buf head; /* of the answer */
 };
 
+#define AUTO_API AUTO(api_clear)
 #define AUTO_API_CALL AUTO(api_call_clear)
 
 void api_init(struct api *api, const char *title, const char *key_variable);

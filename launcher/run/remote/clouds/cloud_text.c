@@ -26,6 +26,14 @@ char *variable_read(const char *variable)
     return length > 0 ? xstrndup(value, length) : NULL;
 }
 
+const char *variable_choose(const char *usual, const char *other)
+{
+    AUTO_FREE char *usual_value = variable_read(usual);
+    AUTO_FREE char *other_value = variable_read(other);
+
+    return other_value && !usual_value ? other : usual;
+}
+
 int variable_read_key(const char *variable, const char *source, char **key)
 {
     AUTO_FREE char *value = variable_read(variable);
@@ -120,4 +128,20 @@ bool buf_add_base64_decoded(struct buf *buf, const char *text)
     if (count >= 0)
         buf_advance(buf, (size_t)count);
     return count >= 0;
+}
+
+void buf_drop_front(struct buf *buf, size_t length)
+{
+    if (length == 0)
+        return;
+    buf->length -= length;
+    memmove(buf->data, buf->data + length, buf->length);
+    buf->data[buf->length] = '\0';
+}
+
+bool json_has_text(const json_t *object, const char *key, const char *text)
+{
+    const char *value = json_string_at(object, key);
+
+    return value && strcmp(value, text) == 0;
 }

@@ -1,7 +1,14 @@
-/* Text from the user or from a cloud, on its way into a URL or a header. */
+/* Text that comes from the user or from a cloud, or goes into a request. */
 #pragma once
 
 #include "lib/buf.h"
+#include "lib/json.h"
+
+/* Ctrl-D */
+#define TERMINAL_END_OF_INPUT "\4"
+
+/* `usual`, unless only `other` has a value. */
+const char *variable_choose(const char *usual, const char *other);
 
 /*
  * Each of these takes a variable without the spaces, line ends and quotes around it that pasting
@@ -31,3 +38,8 @@ void buf_add_percent_encoded(struct buf *buf, const char *text);
 void buf_add_base64(struct buf *buf, const void *bytes, size_t length);
 /* False, with nothing added, unless `text` is base64 with its padding. */
 bool buf_add_base64_decoded(struct buf *buf, const char *text);
+/* Removes the first `length` bytes. */
+void buf_drop_front(struct buf *buf, size_t length);
+
+/* Whether `object` has the string `text` at `key`. */
+bool json_has_text(const json_t *object, const char *key, const char *text);

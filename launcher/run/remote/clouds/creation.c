@@ -7,6 +7,7 @@
 enum {
     MAX_CREATES = 3,
     MAX_LOOKS = 5,
+    LOOKS_AFTER_BAD_GATEWAY = 3,
 };
 
 /* The failure of the create is the one to report, so that of find() is not logged. */
@@ -31,13 +32,17 @@ int creation_try(struct cloud_sandbox *sandbox, struct api *api, struct api_call
         /* The cloud may still be at work on a request whose answer was lost. */
         bool is_lost =
             call->was_sent && (call->error < 0 || call->status == STATUS_GATEWAY_TIMEOUT);
-        bool is_late = count > 1 && call->status == STATUS_CONFLICT;
-        if (!is_lost && !is_late && call->status < STATUS_SERVER_ERROR)
+        /* An earlier attempt may have taken the name after all. Sprites says that with a 400. */
+        bool is_taken =
+            count > 1 && (call->status == STATUS_CONFLICT || call->status == STATUS_BAD_REQUEST);
+        if (!is_lost && !is_taken && call->status < STATUS_SERVER_ERROR)
             return r;
-        int found = look(sandbox, is_lost ? MAX_LOOKS : 1);
+        int found = look(sandbox, is_lost || is_taken                  ? MAX_LOOKS
+                                  : call->status == STATUS_BAD_GATEWAY ? LOOKS_AFTER_BAD_GATEWAY
+                                                                       : 1);
         if (found == 0)
             return FOUND_BY_NAME;
-        if (found != -ENOENT || is_lost || count == MAX_CREATES)
+        if (found != -ENOENT || is_lost || is_taken || count == MAX_CREATES)
             return r;
     }
 }

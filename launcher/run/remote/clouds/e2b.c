@@ -1,9 +1,13 @@
 #include "run/remote/clouds/e2b.h"
 
 #include "lib/alloc.h"
+#include "lib/clock.h"
 #include "lib/log.h"
 #include "run/remote/clouds/cloud_text.h"
 #include "run/remote/clouds/creation.h"
+#include "run/remote/clouds/preview_proxy.h"
+
+#include <inttypes.h>
 
 #define DEFAULT_DOMAIN "e2b.app"
 #define KEY_VARIABLE "E2B_API_KEY"
@@ -147,12 +151,16 @@ static int e2b_create(struct cloud_sandbox *sandbox, const char *image,
                       const struct cloud_network *network)
 {
     struct e2b *e2b = sandbox->state;
-    AUTO_FREE char *header = xasprintf("Idempotency-Key: %s", sandbox->name);
+    /* Not the name alone: a sandbox that is made again must not get the answer for the first. */
+    AUTO_FREE char *header =
+        xasprintf("Idempotency-Key: %s-%" PRId64, sandbox->name, monotonic_ms());
     AUTO_API_CALL struct api_call call = {"make a remote sandbox", "POST", "/v2/sandboxes",
                                           .header = header, .timeout_s = CREATE_TIMEOUT_S};
     json_t *rules = egress_rules(network);
 
     json_object_set_new(rules, "allowPublicTraffic", json_false());
+    /* Development servers refuse a Host that they do not know. E2B fills the port in. */
+    json_object_set_new(rules, "maskRequestHost", json_string("localhost:${PORT}"));
     call.json =
         json_pack("{ss si s{ss} so}", "templateID", image ?: "base", "timeout",
                   CLOUD_TIME_TO_LIVE_S, "metadata", NAME_KEY, sandbox->name, "network", rules);
@@ -183,10 +191,9 @@ static int list_ids(struct cloud_sandbox *sandbox, struct strvec *ids)
     if (!json_is_array(call.answer))
         return api_fail_answer(&e2b->control, &call, "list");
     JSON_EACH (item, call.answer) {
-        const char *name = json_string_at(json_object_get(item, "metadata"), NAME_KEY);
         const char *id = json_string_at(item, "sandboxID");
         /* A server that ignored the filter must not make gym delete the user's other sandboxes. */
-        if (!name || strcmp(name, sandbox->name) != 0)
+        if (!json_has_text(json_object_get(item, "metadata"), NAME_KEY, sandbox->name))
             continue;
         if (!is_plain_id(id))
             return api_fail_answer(&e2b->control, &call, "sandboxID");
@@ -254,9 +261,10 @@ static int e2b_destroy(struct cloud_sandbox *sandbox)
 {
     struct e2b *e2b = sandbox->state;
     AUTO_OWNED struct strvec ids = {0};
-    int r = sandbox->id ? 0 : list_ids(sandbox, &ids);
+    /* Names are not unique at E2B, so a create that failed late may have left another. */
+    int r = list_ids(sandbox, &ids);
 
-    if (sandbox->id)
+    if (sandbox->id && !strvec_lists(&ids, sandbox->id))
         vec_push(&ids, xstrdup(sandbox->id));
     VEC_EACH (const char *, id, &ids) {
         AUTO_FREE char *path = xasprintf("/sandboxes/%s", id);
@@ -268,10 +276,16 @@ static int e2b_destroy(struct cloud_sandbox *sandbox)
     return r;
 }
 
-static int e2b_serve_port(UNUSED struct cloud_sandbox *sandbox, UNUSED uint16_t port,
-                          UNUSED int client)
+static int e2b_serve_port(struct cloud_sandbox *sandbox, uint16_t port, int client)
 {
-    return fail(-ENOSYS, "ports of E2B are not served yet");
+    struct e2b *e2b = sandbox->state;
+    AUTO_API struct api preview;
+
+    api_init(&preview, E2B_CLOUD.title, KEY_VARIABLE);
+    pthread_mutex_lock(&e2b->lock);
+    set_port(sandbox, &preview, port, "E2b-Traffic-Access-Token", e2b->traffic_token);
+    pthread_mutex_unlock(&e2b->lock);
+    return preview_proxy_serve(&preview, client);
 }
 
 const struct cloud E2B_CLOUD = {

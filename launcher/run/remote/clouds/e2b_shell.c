@@ -49,11 +49,8 @@ static int fill(struct e2b_shell *shell, size_t size)
     while (body->length - shell->taken < size) {
         if (shell->stream->is_done)
             return -ECONNRESET;
-        if (shell->taken > 0) {
-            body->length -= shell->taken;
-            memmove(body->data, body->data + shell->taken, body->length);
-            shell->taken = 0;
-        }
+        buf_drop_front(body, shell->taken);
+        shell->taken = 0;
         int r =
             http_client_wait(shell->stream, monotonic_ms() + MAX_SILENCE_MS, &shell->cancellation);
         if (r < 0 && body->length < size)
@@ -88,7 +85,7 @@ static json_t *event_of(const json_t *message, const char *kind)
 
 static bool says_not_found(const json_t *error)
 {
-    return strcmp(json_string_at(error, "code") ?: "", "not_found") == 0;
+    return json_has_text(error, "code", "not_found");
 }
 
 /* Both Start and Connect begin with the pid, or end at once with an error. */
@@ -247,7 +244,7 @@ int e2b_end_input(struct cloud_shell *base)
                                           "/process.Process/CloseStdin", selector_of(shell),
                                           .is_repeatable = true};
 
-    return shell->is_terminal ? e2b_write(base, "\4", 1) : run_call(shell, &call);
+    return shell->is_terminal ? e2b_write(base, TERMINAL_END_OF_INPUT, 1) : run_call(shell, &call);
 }
 
 int e2b_resize(struct cloud_shell *base, struct terminal_size size)
