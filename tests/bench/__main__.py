@@ -20,6 +20,7 @@ import history
 import keys
 import machine
 import mounts
+import remote
 import report
 import review
 import scale
@@ -28,7 +29,7 @@ import table
 from bench import FULL_SIZE, Bench, Failure, Group, workplace
 
 GROUPS = [table.GROUP, startup.GROUP, agent.GROUP, keys.GROUP, scale.GROUP, daemon.GROUP,
-          review.GROUP, history.GROUP]
+          review.GROUP, history.GROUP, remote.GROUP]
 FEWEST_FILES = 40
 
 

@@ -39,6 +39,13 @@ verdicts() {
     assert_equal "$(verdicts)" 2
 }
 
+@test "each cloud's round trips and bytes are measured" {
+    only_as_user
+    only_in_soak
+    run -0 --separate-stderr bench remote
+    assert_equal "$(verdicts)" 6
+}
+
 @test "output that differs between file systems fails the run" {
     mkdir "$SCRATCH/bin"
     printf '#!/bin/sh\nstat --file-system --format %%T .\n' >"$SCRATCH/bin/rg"

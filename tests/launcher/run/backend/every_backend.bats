@@ -1,22 +1,27 @@
 #!/usr/bin/env bats
 # What a run does in every backend. tests/run runs this file once for each, so `tests/run
 # every_backend/docker` picks one. A container is slow to start, so a test asks several things of a run.
-# for each MODE: process directory none docker
+# for each MODE: process directory none docker e2b sprites daytona
 # shellcheck disable=SC2016,SC2154 # The command expands the scripts; bats sets $stderr.
 
 bats_load_library podman.bash
 bats_load_library markers.bash
+bats_load_library cloud.bash
 
 # What each backend does not promise:
 #   view        writes go to a session, and the project has quotas and hidden files
 #   restraint   the command has a clean environment, a HOME of its own and no privilege
 #   own_root    the view is at the project's path, and the host's other files are out of reach
 #   own_network only the allowed hosts answer
+#   locality    the command runs on this machine, with its HOME, binds, loopback and signals
 declare -gA LACKS=(
     [process]=''
     [directory]='own_root own_network'
     [none]='own_root own_network view restraint'
     [docker]=''
+    [e2b]=locality
+    [sprites]=locality
+    [daytona]=locality
 )
 
 promises() {
@@ -38,6 +43,7 @@ teardown_file() {
 setup() {
     if [[ $MODE == docker ]]; then container_setup; else common_setup; fi
     need_fuse
+    promises locality || cloud_setup "$MODE"
     unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY
     settings '[sandbox]' "mode = $MODE"
     # Starts a child that leaves the command's session and ignores TERM, and waits until it has.
@@ -47,12 +53,14 @@ setup() {
 
 teardown() {
     remove_markers
+    promises locality || cloud_teardown
     common_teardown
 }
 
 # Whether no detached child, mount, temporary folder or container is left.
 nothing_is_left() {
     ! pgrep -f "$CHILD" >/dev/null || return
+    promises locality || cloud_has 0 || return
     if [[ $MODE == docker ]]; then is_cleared; else run_folder_is_gone; fi
 }
 
