@@ -61,7 +61,7 @@ static int add_gymsh(struct sandbox *sandbox)
         json_array_append_new(json_object_get(remote, "variables"), json_string(name));
     AUTO_FREE char *text = allocated(json_dumps(remote, 0));
     spec_mount(spec, MOUNT_DATA_RO, text, SANDBOX_GYM_DIR "/" REMOTE_SETTINGS_NAME);
-    if (!spec->command || !*spec->command)
+    if (!spec->command)
         return 0;
     if (program_beside(SHELL_NAME, &program) < 0)
         return -ENOEXEC;

@@ -57,7 +57,8 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
     add_comments(run, &comments);
     if (build_spec(run, &sandbox, &agent) < 0 || connect_keys(run, &sandbox.spec, &keys) < 0)
         return RUN_FAILED;
-    AUTO_FREE char *command = run->agent_program ? NULL : run_purpose(run);
+    AUTO_FREE char *command =
+        run->agent_program || run->options.kind == RUN_FETCH ? NULL : run_purpose(run);
     sandbox.spec.command = command;
     AUTO_FREE char *view = sandbox_path(&sandbox, run->project);
     if (run->options.kind == RUN_ACP && acp_announce(run->session, view) < 0)

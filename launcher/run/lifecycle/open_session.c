@@ -79,8 +79,6 @@ char *run_purpose(const struct run *run)
         return xstrdup("shell");
     if (run->options.kind == RUN_ACP)
         return xstrdup("editor");
-    if (run->options.kind == RUN_FETCH)
-        return xstrdup("");
     return run->agent_program ? xstrdup(run->request.prompt) : quote_command(&run->options.command);
 }
 

@@ -97,7 +97,7 @@ struct sandbox_spec {
     struct resource_limits resources;
     uint64_t tmpfs_size; /* of each file system that lives in memory; 0 means no limit */
     uint64_t kept_size;  /* of each kept directory; 0 means no limit */
-    const char *command; /* for the history: what the user has typed; NULL for an agent */
+    const char *command; /* what the user has typed; NULL for an agent, or one of gym's own */
     bool quiet;
     const char *advice; /* what the user can do if namespaces are denied, or NULL */
 };

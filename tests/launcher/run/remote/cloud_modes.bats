@@ -45,7 +45,7 @@ teardown() {
 
 @test "a missing key is told at the start, and an agent that runs no command makes no sandbox" {
     E2B_API_KEY='' refused E2B_API_KEY --mode e2b -- true
-    run -0 as_opencode 'env; cat /proc/*/environ' --mode e2b
+    run -0 as_opencode 'env; cat /proc/*/environ || :' --mode e2b
     refute_contains "$output" "$E2B_API_KEY"
     assert_equal "$(cloud_count_requests .)" 0
 }

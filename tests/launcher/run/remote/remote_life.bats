@@ -111,7 +111,8 @@ kill_everything() {
 @test "an expired sandbox fails the command that ran in it, and is made again for the next" {
     program "$SCRATCH/opencode" '[ "$1" != --version ] || exec echo 1.19.5
         /.gym/gymsh -c "echo kept >a"; echo ready; until [ -e next ]; do sleep 0.05; done
-        /.gym/gymsh -c "cat a; echo begun; sleep 600"; echo "status $?"; /.gym/gymsh -c "cat a"'
+        /.gym/gymsh -c "cat a; echo begun; sleep 600" || echo "status $?"
+        /.gym/gymsh -c "cat a"'
     OPENCODE_BIN=$SCRATCH/opencode gym run -q -n work prompt </dev/null >"$SCRATCH/out" \
         2>"$SCRATCH/err" 3>&- &
     GYM_PID=$!
@@ -150,8 +151,8 @@ kill_everything() {
     assert_json .spent false
     cloud_has 1
     gym limit -n work --max-file-size 1M
-    program "$SCRATCH/opencode" '[ "$1" != --version ] || exec echo 1.19.5' 'wc -c <big'
-    OPENCODE_BIN=$SCRATCH/opencode run -0 gym resume -q work </dev/null
+    program "$SCRATCH/opencode" '[ "$1" != --version ] || exec echo 1.19.5; wc -c <big'
+    OPENCODE_BIN=$SCRATCH/opencode run -0 gym resume -q -n work </dev/null
     assert_contains "$output" 5000
     assert_nothing_left
     run -125 gym run -n other --max-file-size 4K -- sh -c 'head -c 5000 /dev/zero >big'
