@@ -101,12 +101,15 @@ assert_kept() {
     git_init
     umask 027
     run -0 --separate-stderr inside 'cat low; id -u; id -g; stat -c %u:%g low; umask; pwd' -C sub
-    assert_equal "${lines[*]:0:5}" "sub/low $EUID $(id -g) $EUID:$(id -g) 0027"
+    assert_equal "${lines[0]} ${lines[4]}" "sub/low 0027"
+    assert_equal "${lines[3]}" "${lines[1]}:${lines[2]}"
+    ! promises locality || assert_equal "${lines[3]}" "$EUID:$(id -g)"
     ! promises own_root || assert_equal "${lines[5]}" "$PROJECT/sub"
 }
 
 @test "a session resumes with its files, its HOME and what lies beside the project, also in process mode" {
     only_with view
+    only_with locality
     local show='cat log ~/notes ../beside'
     run -0 --separate-stderr gym run -n work -- sh -c 'echo 1 >log; echo 2 >~/notes; echo 3 >../beside'
     assert_contains "$stderr" "  $HOME/notes"
@@ -121,10 +124,13 @@ assert_kept() {
 
 @test "a write past a quota fails, and the summary names the flag that raises it" {
     only_with view
-    run -1 --separate-stderr gym run -n work --max-file-size 4K --max-disk 6K -- bash -c \
+    run ! --separate-stderr gym run -n work --max-file-size 4K --max-disk 6K -- bash -c \
         'head -c 5K /dev/zero >big; head -c 4K /dev/zero >a && head -c 4K /dev/zero >b'
-    assert_contains "$stderr" "File too large"
-    assert_contains "$stderr" "quota exceeded"
+    if promises locality; then
+        assert_equal "$status" 1
+        assert_contains "$stderr" "File too large"
+        assert_contains "$stderr" "quota exceeded"
+    fi
     assert_contains "$stderr" "The limit of 4 KiB a file refused a write to big."
     assert_contains "$stderr" "gym limit -n work "
     assert_contains "$stderr" " --max-file-size "
@@ -135,13 +141,17 @@ assert_kept() {
     only_with view
     put .env KEY=1
     put .gym.ini '[write]' 'enabled = false'
-    run -1 --separate-stderr inside 'ls -A; test ! -e .env || exit 9; touch a'
+    run --separate-stderr inside 'ls -A; test ! -e .env || exit 9; touch a' -n work
     assert_equal "$output" .gym.ini
-    assert_contains "$stderr" "Read-only file system"
+    assert_contains "${stderr,,}" read-only
+    ! promises locality || assert_equal "$status" 1
+    refute assert_kept a
+    nothing_is_left
 }
 
 @test "a bind in HOME shows the host's files, and a writable one takes writes" {
     only_with restraint
+    only_with locality
     put "$HOME/shown/file" here
     put "$HOME/private"
     mkdir "$HOME/shared"
@@ -173,8 +183,8 @@ assert_kept() {
 @test "--sync commits the view while the command runs, and at its exit" {
     only_with view
     git_init
-    inside 'echo 1 >file; until [[ -e .git/refs/heads/gym/work ]]; do sleep 0.1; done
-        echo 2 >file' --sync -n work
+    wait_until test -e .git/refs/heads/gym/work |
+        inside 'echo 1 >file; cat; echo 2 >file' --sync -n work
     assert_equal "$(git show gym/work{^,}:file)" $'1\n2'
 }
 
@@ -226,6 +236,7 @@ assert_kept() {
 
 @test "the command has no other variable, descriptor or capability, and runs under seccomp" {
     only_with restraint
+    only_with locality
     TOKEN=secret run -0 --separate-stderr inside 'echo "${TOKEN-unset}"; ls /proc/$$/fd
         grep -E "^(CapEff|NoNewPrivs|Seccomp):" /proc/self/status | cut -f2' 7<"$HOME" 200<"$HOME"
     assert_equal "${lines[*]}" "unset 0 1 2 0000000000000000 1 2"
@@ -234,7 +245,8 @@ assert_kept() {
 # --- The end of a run ---
 
 @test "each signal to gym reaches the command once, and a hang-up keeps its work" {
-    local signals=(INT TERM QUIT WINCH USR1 USR2) signal
+    local signals=(INT TERM QUIT USR1 USR2) signal
+    ! promises locality || signals+=(WINCH)
     start_run "touch a; for name in ${signals[*]}; do"' trap "echo $name" $name; done
         echo ready; while :; do read -rt 0.05 _ <> <(:); done' -n work
     for signal in "${signals[@]}"; do
@@ -248,6 +260,7 @@ assert_kept() {
 }
 
 @test "TSTP suspends gym with the command, and CONT continues both" {
+    only_with locality
     local command
     start_run "echo ready; exec -a $CHILD sleep 600"
     wait_until pgrep -f "^$CHILD "
@@ -299,6 +312,7 @@ assert_kept() {
 
 @test "an allowed host answers, and any other is refused with the flag that allows it" {
     only_with own_network
+    only_with locality
     need_isolation
     start_server web
     local web
@@ -311,6 +325,7 @@ assert_kept() {
 
 @test "gym allow opens a host for the running command, which knows the user's mirror" {
     only_with own_network
+    only_with locality
     need_isolation
     start_server web
     local web

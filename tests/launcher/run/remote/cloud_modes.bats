@@ -21,7 +21,7 @@ teardown() {
     run -0 inside true
     assert_contains "$output" "a project cannot send itself to a cloud"
     put .gym.ini '[sandbox]' 'mode = auto'
-    gym trust -y
+    gym trust
     run -0 inside true
     assert_contains "$output" "a project cannot send itself to a cloud"
     assert_equal "$(cloud_count_requests .)" 0
