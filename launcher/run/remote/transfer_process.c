@@ -99,7 +99,8 @@ int transfer_process_start(const struct session *session, const struct sandbox_s
     AUTO_CLOSE int settings = write_settings(session, spec);
     AUTO_CLOSE int null = checked(open("/dev/null", O_RDWR | O_CLOEXEC));
     AUTO_CLOSE int state =
-        open_beneath(session->dir_fd, REMOTE_DIR "/transferred", O_RDWR | O_CREAT, 0600);
+        open_beneath(session->dir_fd, REMOTE_DIR "/transferred",
+                     O_RDWR | O_CREAT | (lease->needs_fetch ? 0 : O_TRUNC), 0600);
     int r = state < 0 ? state : checked(pipe2(errors, O_CLOEXEC));
     if (r < 0)
         return fail_errno(r, "cannot start gym-transfer in %s", session->dir);

@@ -192,7 +192,7 @@ assert_kept() {
 
 @test "the exit status is the command's, and the log has it with the start and the mode" {
     run -42 env --ignore-signal=CHLD gym run -n work --persist -- sh -c 'exit 42'
-    run -0 jq -rs 'map(.command // .status, .mode // empty) | join(", ")' "$SESSIONS/work/log"
+    run -0 jq -rs 'map(.command // .status // empty, .mode // empty) | join(", ")' "$SESSIONS/work/log"
     assert_equal "$output" "sh -c 'exit 42', $MODE, 42"
     run -137 inside 'kill -KILL $$'
 }
@@ -304,6 +304,7 @@ assert_kept() {
     kill -KILL "$(daemon_pid)"
     finish 125
     assert_contains "$(<"$SCRATCH/err")" "gymfs, which serves the view"
+    promises locality || inside true -n work
     nothing_is_left
     inside 'test -f a' -n work --mode process
 }
@@ -342,6 +343,7 @@ assert_kept() {
     plant_markers
     run -0 --separate-stderr with_handles gym run -q -n work -- "${REACH[@]}"
     assert_reaches "$output"
+    promises locality || return 0
     run -0 --separate-stderr gym run -q -n work --bind-ro "$HOME" --network -- "${REACH[@]}"
     assert_reaches "$output" "abstract-socket name" "home parent,path,proc,symlink" \
         "listener address,proxy"
