@@ -101,7 +101,10 @@ struct cloud {
      * -ESRCH, unlogged, if the shell has ended meanwhile.
      */
     int (*reattach)(struct cloud_shell *shell);
-    /* Sends the bytes at most once, and may wait until the shell reads. -EPIPE if it has ended. */
+    /*
+     * Sends the bytes at most once, and may wait until the shell reads. -EPIPE if it has ended.
+     * Around a broken stream, bytes may be lost even though this has succeeded.
+     */
     int (*write)(struct cloud_shell *shell, const void *bytes, size_t length);
     int (*end_input)(struct cloud_shell *shell);
     int (*resize)(struct cloud_shell *shell, struct terminal_size size);

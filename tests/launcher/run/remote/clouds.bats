@@ -3,6 +3,7 @@
 
 bats_load_library common.bash
 bats_load_library cloud.bash
+bats_load_library keys.bash
 
 export NAME=gym-0123456789abcdef
 export -f cloud_control cloud_drop_streams cloud_expire cloud_fault cloud_forget_requests \
@@ -22,6 +23,14 @@ use() {
     sprites) KEY=SPRITES_TOKEN URL=SPRITES_API_URL CREATE='^POST /v1/sprites$' ;;
     daytona) KEY=DAYTONA_API_KEY URL=DAYTONA_API_URL CREATE='^POST /api/sandbox$' ;;
     esac
+}
+
+# The cloud's addresses become https:// URLs, which only the user's proxy can reach.
+use_tls() {
+    start_api tls_relay.py
+    for variable in "$URL" "${!E2B_SANDBOX_@}"; do
+        export "$variable=${!variable/http:\/\/127.0.0.1/https://sandbox.cloud.test}"
+    done
 }
 
 # drive STEP...: see drive_cloud.c.
@@ -71,10 +80,9 @@ check_shells() {
     check_streams
 
     prints $'read: ECANCELED\nwrite: ECANCELED\nreattach: ECANCELED' \
-        find 'open cat' 'cancel-after true' read 'write a' reattach
-    # The writer waits, rather than taking all this into memory.
-    prints 'await-writer: ECANCELED' find 'open sleep 600' 'start-writer /dev/zero' \
-        'cancel-after sleep 0.3' await-writer
+        find 'open cat' cancel read 'write a' reattach
+    prints $'full\nawait-writer: ECANCELED' find 'open head -c 999999 >/dev/null; echo full; sleep 600' \
+        'start-writer /dev/zero' 'read full' cancel await-writer
 
     prints $'one\nread: ECONNRESET\ntwo\nread: ECONNRESET\nreattach: ENOENT\nopen: ENOENT' \
         find 'open cat' $'write one\n' 'read one' 'local cloud_drop_streams >/dev/null' read \
@@ -144,8 +152,23 @@ check_ports() {
         'local python3 port_check.py "$PORT" data'
 }
 
+# A connection counts as dead after 45 s of silence.
+check_patience() {
+    head -c 100M /dev/zero >data
+    prints '' create
+    drive find 'open sleep 65; echo quiet' read >quiet &
+    local quiet=$!
+    prints 104857600 find 'open sleep 65; wc -c' 'start-writer data' read await-writer
+    wait "$quiet"
+    assert_file quiet quiet
+
+    prints $'read: ECONNRESET\nback' find 'open cat' "local kill -STOP $CLOUD_PID" read \
+        "local kill -CONT $CLOUD_PID" reattach 'write back' 'read back'
+}
+
 @test "E2B: shells" {
     use e2b
+    use_tls
     check_shells
 }
 
@@ -161,11 +184,13 @@ check_ports() {
 
 @test "E2B: ports" {
     use e2b
+    use_tls
     check_ports
 }
 
 @test "Sprites: shells" {
     use sprites
+    use_tls
     check_shells
 }
 
@@ -181,6 +206,7 @@ check_ports() {
 
 @test "Sprites: ports" {
     use sprites
+    use_tls
     check_ports
 }
 
@@ -208,6 +234,9 @@ check_ports() {
     use e2b
     fails_with $'write: ECONNRESET\nonce.' 'cannot write' create 'open cat' \
         'local cloud_fault lost SendInput' 'write once' 'write .' end-input read
+    # The first write found a warm connection, and so took one round trip.
+    run -0 cloud_requests
+    assert_json 'map(select(.path | test("health|SendInput")))[:2] | unique_by(.connection) | length' 1
 }
 
 @test "Sprites: an address cannot be allowed, and SPRITE_TOKEN serves too" {
@@ -237,4 +266,30 @@ check_ports() {
         'read y' 'local cloud_drop_streams >/dev/null' read reattach $'write \n' read
     assert_contains "$output" $'read: ECONNRESET\n'
     assert_equal "${lines[-1]}" last
+}
+
+@test "Daytona: the key goes to no server with a bad certificate, or without TLS" {
+    use daytona
+    use_tls
+    DAYTONA_API_URL=${DAYTONA_API_URL/sandbox/untrusted} fails_with 'create: EPROTO' certificate create
+    assert_equal "$(cloud_count_requests .)" 0
+    fails_with 'create: EPROTO' toolboxProxyUrl create destroy
+}
+
+@test "E2B: a quiet or full shell lives on, and a dead connection is noticed" {
+    only_in_soak
+    use e2b
+    check_patience
+}
+
+@test "Sprites: a quiet or full shell lives on, and a dead connection is noticed" {
+    only_in_soak
+    use sprites
+    check_patience
+}
+
+@test "Daytona: a quiet or full shell lives on, and a dead connection is noticed" {
+    only_in_soak
+    use daytona
+    check_patience
 }

@@ -10,6 +10,8 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 
 static const struct cloud *cloud;
@@ -18,6 +20,8 @@ static struct cloud_shell *shell;
 static struct cloud_network network;
 static pthread_t writer;
 static int writer_result;
+static pthread_t canceller;
+static bool has_canceller;
 
 static int allow(char *host)
 {
@@ -61,6 +65,9 @@ static int destroy(UNUSED char *text)
 
 static void close_shell(void)
 {
+    if (has_canceller)
+        pthread_join(canceller, NULL);
+    has_canceller = false;
     if (shell)
         cloud->close(TAKE_PTR(shell));
 }
@@ -153,19 +160,18 @@ static int run_local(char *command)
     return status == 0 ? 0 : -ECHILD;
 }
 
-static void *run_and_cancel(void *command)
+static void *cancel_shell(UNUSED void *unused)
 {
-    run_local(command);
     cloud->cancel(shell);
     return NULL;
 }
 
-/* Cancels from another thread, once that has run the command. */
-static int cancel_after(char *command)
+static int start_canceller(UNUSED char *text)
 {
-    pthread_t thread;
+    int r = -pthread_create(&canceller, NULL, cancel_shell, NULL);
 
-    return -pthread_create(&thread, NULL, run_and_cancel, command) ?: -pthread_detach(thread);
+    has_canceller = r == 0;
+    return r;
 }
 
 static void *serve_clients(void *listener)
@@ -214,7 +220,7 @@ static const struct {
     {"start-writer", start_writer},
     {"await-writer", await_writer},
     {"local", run_local},
-    {"cancel-after", cancel_after},
+    {"cancel", start_canceller},
     {"serve", serve},
 };
 
