@@ -174,10 +174,11 @@ int call_finish(struct call *call, const char *purpose)
     if (strstr(errors, "No space left") || strstr(errors, "uota exceeded") ||
         strstr(errors, "Wrote only") || strstr(errors, "Out of diskspace"))
         return -ENOSPC;
+    bool is_refused = strstr(errors, "Permission denied") || strstr(errors, "not permitted");
     errors[utf8_prefix(errors, 600)] = '\0';
     if (*errors && errors[strlen(errors) - 1] == '\n')
         errors[strlen(errors) - 1] = '\0';
-    return fail(-EIO, "cannot %s: %s", purpose, errors);
+    return fail(is_refused ? -EACCES : -EIO, "cannot %s: %s", purpose, errors);
 }
 
 void call_clear(struct call *call)

@@ -52,8 +52,9 @@ char *call_read_line(struct call *call);
 /* As script_read(). */
 ssize_t call_read(struct call *call, const void **bytes);
 /*
- * Waits for the script, and logs that gym cannot do `purpose` if it fails. These results are not
- * logged either: -EBUSY for STATUS_CHANGED, -ENOENT for STATUS_NO_PROJECT, and -ENOSPC.
+ * Waits for the script, and logs that gym cannot do `purpose` if it fails: -EACCES if it was
+ * refused, else -EIO. These results are not logged either: -EBUSY for STATUS_CHANGED, -ENOENT for
+ * STATUS_NO_PROJECT, and -ENOSPC.
  */
 int call_finish(struct call *call, const char *purpose);
 void call_clear(struct call *call);

@@ -12,6 +12,8 @@
 
 enum {
     MAX_ROUNDS = 8,
+    MAX_RULE_DEPTH = 3,
+    MAX_SINGLE_FILES = 1000,  /* each takes a remote process */
     MAX_DOWNLOADS = 3,        /* of a file that the remote side does not send as listed */
     MAX_CHEAP_SIZE = 1 << 20, /* a larger file that the view has refused waits for its next try */
     RETRY_SHARE = 10,
@@ -37,22 +39,49 @@ static void note_attempt(const struct record_vec *tried, int64_t since)
     }
 }
 
-/* New ignore rules decide about the folders that come with them, so they are fetched first. */
-static int fetch_ignore_files(struct transfer *transfer)
+static bool is_new_ignore_file(const struct record *record)
 {
-    AUTO_VEC struct record_vec rules = {0};
-    bool has_new_dirs = false;
+    return record && S_ISREG(record->listed.mode) && listing_has_change(record) && !record->error;
+}
 
-    VEC_EACH (struct record *, record, &transfer->records.all) {
-        if (!listing_has_change(record) || record->error)
+/* Lists the outermost of the changed .gitignore files that have a new folder beneath them. */
+static void list_ignore_files(const struct records *records, struct record_vec *files)
+{
+    VEC_EACH (struct record *, record, &records->all)
+        record->is_marked = false;
+    VEC_EACH (const struct record *, record, &records->all) {
+        struct record *outermost = NULL;
+        if (!S_ISDIR(record->listed.mode) || !listing_has_change(record))
             continue;
-        has_new_dirs |= S_ISDIR(record->listed.mode);
-        if (S_ISREG(record->listed.mode) &&
-            strcmp(path_basename(record->path), ".gitignore") == 0 &&
-            (!record->parent->parent || S_ISDIR(record->parent->agreed.version.mode)))
-            vec_push(&rules, record);
+        for (const struct record *dir = record->parent; dir; dir = dir->parent) {
+            AUTO_FREE char *path = path_join(dir->path, ".gitignore");
+            struct record *file = records_find(records, path);
+            /* A file of the view is still in the way of what lies beneath. */
+            if (dir->agreed.version.mode && !S_ISDIR(dir->agreed.version.mode))
+                outermost = NULL;
+            else if (is_new_ignore_file(file))
+                outermost = file;
+        }
+        if (outermost && !outermost->is_marked) {
+            outermost->is_marked = true;
+            vec_push(files, outermost);
+        }
     }
-    return has_new_dirs && rules.count > 0 ? download(transfer, &rules, false) : 0;
+}
+
+/* New ignore rules decide about the folders that come with them, so they are fetched first. */
+static int settle_folders(struct transfer *transfer)
+{
+    int r = folders_update(transfer);
+
+    for (int depth = 0; r == 0 && depth < MAX_RULE_DEPTH; depth++) {
+        AUTO_VEC struct record_vec files = {0};
+        list_ignore_files(&transfer->records, &files);
+        if (files.count == 0)
+            break;
+        r = download(transfer, &files, false) ?: folders_update(transfer);
+    }
+    return r;
 }
 
 /* Returns 1 if some were not sent as listed, and may be after another listing. */
@@ -67,7 +96,7 @@ static int fetch_files(struct transfer *transfer, enum fetch_kind kind, int64_t 
         if (listing_has_change(record) && is_due(record, kind, started))
             vec_push(&changes, record);
     }
-    int r = download(transfer, &changes, is_final && changes.count < 1000);
+    int r = download(transfer, &changes, is_final && changes.count < MAX_SINGLE_FILES);
     note_attempt(&changes, since);
     VEC_EACH (struct record *, record, &changes) {
         has_missed |= record->is_wanted && !record->error;
@@ -97,9 +126,8 @@ static int fetch_repositories(struct transfer *transfer, enum fetch_kind kind, i
 /* Returns 1 if another round is needed. */
 static int fetch_round(struct transfer *transfer, enum fetch_kind kind, int64_t started, int round)
 {
-    int r = listing_update(transfer) ?: fetch_ignore_files(transfer);
+    int r = listing_update(transfer) ?: settle_folders(transfer);
 
-    r = r ?: folders_update(transfer);
     r = r ?: fetch_files(transfer, kind, started, round);
     if (r != 0)
         return r == -ENOENT ? 1 : r;
@@ -119,9 +147,6 @@ static const char *explain(int error)
         return "the project is read-only";
     case EXDEV:
         return "another mount has that place";
-    case EPERM:
-    case EACCES:
-        return "the project refuses it, as it does the name of a hidden file; see --show";
     case ENODATA:
         return "the remote sandbox does not send it; it may be unreadable there";
     default:

@@ -86,14 +86,18 @@ int upload_changes(struct transfer *transfer, const struct upload_request *reque
 {
     transfer->uploads++;
     int r = upload_all(transfer, request);
+    bool is_filled = *records_note(&transfer->records, FILLED_NOTE);
 
-    if (r == -ENOSPC && !*records_note(&transfer->records, FILLED_NOTE))
+    if (r == -ENOSPC && !is_filled)
         return fail(r, "the remote sandbox's disk is too small for the project; have git ignore "
                        "large files, or choose a larger --image");
-    if (r == -ENOSPC) {
-        log_error(
-            "the remote sandbox's disk is full, so the latest local changes are not there. "
-            "This command runs without them; remove some files, and they go up with the next");
+    /* Only a command can remove the cause. */
+    if (is_filled && (r == -ENOSPC || r == -EACCES)) {
+        log_error("%s, so the latest local changes are not there. This command runs without them; "
+                  "%s, and they go up with the next",
+                  r == -ENOSPC ? "the remote sandbox's disk is full"
+                               : "the remote sandbox refuses the upload",
+                  r == -ENOSPC ? "remove some files" : "give its user the files back");
         return 0;
     }
     if (r < 0)

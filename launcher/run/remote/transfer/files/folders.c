@@ -58,6 +58,7 @@ static int mark_staying(struct transfer *transfer)
 
 int folders_update(struct transfer *transfer)
 {
+    bool is_saved_as_listed = !transfer->remote.has_new_folders;
     bool has_fewer = false;
 
     work_trees_refresh(&transfer->view_trees);
@@ -73,6 +74,9 @@ int folders_update(struct transfer *transfer)
     listing_settle(transfer);
     if (has_fewer)
         transfer->remote.is_listed = false;
+    /* The saved listing may have entries of such a folder that the records have dropped. */
+    if (has_fewer && !is_saved_as_listed)
+        *transfer->remote.checksum = '\0';
     return has_fewer;
 }
 

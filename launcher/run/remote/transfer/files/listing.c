@@ -67,7 +67,8 @@ bool listing_has_change(const struct record *record)
 {
     const struct agreed *agreed = &record->agreed;
 
-    if (record->is_unknown || record->listed.mode == MODE_REPOSITORY)
+    if (record->is_unknown || record->listed.mode == MODE_REPOSITORY ||
+        agreed->remote.mode == MODE_REPOSITORY)
         return false;
     if (record->stays_remote)
         return agreed->version.mode && !S_ISDIR(agreed->version.mode);
@@ -112,10 +113,19 @@ static int take_entry(struct transfer *transfer, const char *line)
         return fail(-E2BIG, "the remote project has too many files; remove some, or name their "
                             "folder in .gitignore");
     struct record *record = records_get(&transfer->records, path.data);
-    if (!same_stat_data(&record->listed, &data))
+    if (data.mode != MODE_REPOSITORY && !same_stat_data(&record->listed, &data))
         record->error = 0;
     record->listed = data;
     return 0;
+}
+
+/* Repositories are listed in full each time. */
+static void forget_listed(struct transfer *transfer, bool forgets_files)
+{
+    VEC_EACH (struct record *, record, &transfer->records.all) {
+        if (forgets_files || record->listed.mode == MODE_REPOSITORY)
+            record->listed = (struct stat_data){0};
+    }
 }
 
 static int take_line(struct transfer *transfer, struct listing_reader *reader, const char *line)
@@ -124,9 +134,8 @@ static int take_line(struct transfer *transfer, struct listing_reader *reader, c
 
     if (*line == '+' || *line == '-')
         return take_entry(transfer, line);
-    if (strcmp(line, "all") == 0) {
-        VEC_EACH (struct record *, record, &transfer->records.all)
-            record->listed = (struct stat_data){0};
+    if (strcmp(line, "all") == 0 || strcmp(line, "changes") == 0) {
+        forget_listed(transfer, *line == 'a');
     } else if (starts_with(line, "clock ")) {
         remote->clock = strtoll(line + strlen("clock "), NULL, 10);
     } else if (starts_with(line, "end ")) {
@@ -158,8 +167,7 @@ static int forget_absent(struct transfer *transfer)
 
 static int take_missing_project(struct transfer *transfer)
 {
-    VEC_EACH (struct record *, record, &transfer->records.all)
-        record->listed = (struct stat_data){0};
+    forget_listed(transfer, true);
     listing_settle(transfer);
     transfer->remote.has_no_project = true;
     transfer->remote.is_listed = true;

@@ -1,15 +1,13 @@
 #include "run/remote/transfer/files/plan.h"
 
 #include "lib/alloc.h"
-#include "lib/path.h"
 #include "run/remote/transfer/files/listing.h"
 
-#define STAGED STAGING_NAME "/" STAGED_FILES
 #define OR_EXIT " || exit"
 
-static char *staged_path(const struct record *record)
+static char *staged_path(const char *staging, const struct record *record)
 {
-    return path_join(STAGED, record->path);
+    return xasprintf("%s/" STAGED_FILES "/%s", staging, record->path);
 }
 
 /* Marks each path that a step changes, and those above it. */
@@ -42,13 +40,13 @@ static void add_check(const struct records *records, struct buf *script, struct 
                STATUS_CHANGED);
 }
 
-static void add_touches(const struct plan_step_vec *steps, struct buf *script)
+static void add_touches(const char *staging, const struct plan_step_vec *steps, struct buf *script)
 {
     AUTO_OWNED struct strvec paths = {0};
 
     VEC_EACH (const struct plan_step *, step, steps) {
         if (step->is_touched)
-            vec_push(&paths, staged_path(step->record));
+            vec_push(&paths, staged_path(staging, step->record));
     }
     if (paths.count == 0) {
         buf_add_line(script, "echo");
@@ -117,7 +115,7 @@ static int compare_parents(const void *a, const void *b)
 }
 
 /* A new directory moves as a whole, and the rest with one command for each directory. */
-static void add_moves(const struct plan_step_vec *steps, struct buf *script)
+static void add_moves(const char *staging, const struct plan_step_vec *steps, struct buf *script)
 {
     AUTO_VEC struct plan_step_vec moved = {0};
 
@@ -131,7 +129,7 @@ static void add_moves(const struct plan_step_vec *steps, struct buf *script)
         AUTO_OWNED struct strvec paths = {0};
         AUTO_BUF struct buf tail = {0};
         while (i < moved.count && moved.items[i]->record->parent == dir)
-            vec_push(&paths, staged_path(moved.items[i++]->record));
+            vec_push(&paths, staged_path(staging, moved.items[i++]->record));
         text_add_path(&tail, dir->path);
         buf_add_string(&tail, "/" OR_EXIT);
         text_add_command(script, "mv -f", &paths, tail.data);
@@ -155,18 +153,18 @@ static void add_dir_modes(const struct plan_step_vec *steps, struct buf *script)
     }
 }
 
-void plan_write(struct transfer *transfer, const struct plan_step_vec *steps, struct buf *script,
-                struct buf *expected)
+void plan_write(struct transfer *transfer, const char *staging, const struct plan_step_vec *steps,
+                struct buf *script, struct buf *expected)
 {
     struct records *records = &transfer->records;
 
     mark_involved(records, steps);
     buf_add_line(script, "plan() {");
     add_check(records, script, expected);
-    add_touches(steps, script);
+    add_touches(staging, steps, script);
     add_read_only_chmod(records, "chmod u+w", script);
     add_removals(records, steps, script);
-    add_moves(steps, script);
+    add_moves(staging, steps, script);
     add_read_only_chmod(records, "protect", script);
     add_dir_modes(steps, script);
     buf_add_line(script, "}\nplan");

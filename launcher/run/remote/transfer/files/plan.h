@@ -20,8 +20,9 @@ struct plan_step {
 DEFINE_VEC(plan_step_vec, struct plan_step);
 
 /*
+ * `staging` is where the archive is unpacked, in the project.
  * Appends the script, and the lines that it compares with the file "expected" of the archive. Once
  * that has passed, it prints the `describe` line of a touched file, or else an empty line.
  */
-void plan_write(struct transfer *transfer, const struct plan_step_vec *steps, struct buf *script,
-                struct buf *expected);
+void plan_write(struct transfer *transfer, const char *staging, const struct plan_step_vec *steps,
+                struct buf *script, struct buf *expected);

@@ -1,6 +1,7 @@
 #include "run/remote/transfer/files/send_files.h"
 
 #include "lib/alloc.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
@@ -13,6 +14,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/param.h>
 
 #define PURPOSE "upload to the remote sandbox"
@@ -26,6 +28,7 @@ struct file_sender {
     struct transfer *transfer;
     struct progress *progress;
     struct call call;
+    char staging[64];
     struct archive *archive;
     bool is_cut; /* the script takes no more */
     struct plan_step_vec steps;
@@ -235,7 +238,7 @@ static int write_archive(struct file_sender *sender, const struct record_vec *ch
     r = r ?: note_sent(sender);
     if (r < 0)
         return r;
-    plan_write(sender->transfer, &sender->steps, &plan, &expected);
+    plan_write(sender->transfer, sender->staging, &sender->steps, &plan, &expected);
     add_text(sender, "expected", &expected);
     add_text(sender, "plan", &plan);
     if (archive_write_close(sender->archive) != ARCHIVE_OK)
@@ -265,13 +268,16 @@ static int agree_on_steps(struct file_sender *sender, struct timespec touched)
 
     VEC_EACH (const struct plan_step *, step, &sender->steps) {
         struct record *record = step->record;
-        struct stat_data remote =
-            is_listed_as_sent(step, touched) ? record->listed : matches_nothing;
+        struct agreed agreed = {step->version, step->view, .remote = record->listed};
+        /* What is missing at once is sent again, and not taken for a deletion. */
+        if (!record->listed.mode)
+            agreed = (struct agreed){0};
+        else if (!is_listed_as_sent(step, touched))
+            agreed.remote = matches_nothing;
         if (record->is_users && step->is_staged)
             record->users_upload = transfer->uploads;
         record->is_told = false;
-        records_agree(&transfer->records, record,
-                      &(struct agreed){step->version, step->view, .remote = remote});
+        records_agree(&transfer->records, record, &agreed);
     }
     return records_flush(&transfer->records);
 }
@@ -298,7 +304,9 @@ int send_files(struct transfer *transfer, const struct record_vec *changes,
     struct stat_data touched = {0};
 
     listing_add_script(transfer, &text);
-    text_set(&text, "staging", "./" STAGING_NAME);
+    /* A script that is still running from a broken connection must not clean this one's up. */
+    snprintf(sender.staging, sizeof sender.staging, STAGING_NAME "/%" PRId64, monotonic_ns());
+    text_set(&text, "staging", sender.staging);
     buf_printf(&text, "%sput %s\n", PUT_SCRIPT, compresses ? "z" : "''");
     int r = call_start(transfer, &text, true, &sender.call);
     if (r < 0)

@@ -155,7 +155,7 @@ static int fetch_objects(struct repo_pair *pair, const struct strvec *keys,
     read_shallow(pair, &call, steps);
     int status = receive_pack(pair, &call);
     r = call_finish(&call, PURPOSE);
-    return r == -EIO ? 1 : r ?: status != 0;
+    return r == -EIO || r == -EACCES ? 1 : r ?: status != 0;
 }
 
 static bool make_view_repository(struct repo_pair *pair)

@@ -18,9 +18,9 @@
 #include <inttypes.h>
 
 #define PURPOSE "upload to the remote repository"
-#define MAX_KNOWN_COMMITS "10000"
 
 enum {
+    MAX_KNOWN_COMMITS = 10 * 1000,
     MAX_NEW_BRANCHES = 10,
     MAX_REF_DEPTH = 16,
     MAX_ATTEMPTS = 3,
@@ -148,26 +148,26 @@ static int look_at_remote(struct repo_pair *pair, struct sent_history *history)
     buf_printf(&text,
                "command -v git >/dev/null || exit 0\n"
                "g rev-parse 2>/dev/null || init %s || exit\n"
-               "show_snapshot && g rev-list --all --max-count=" MAX_KNOWN_COMMITS "\n",
-               snapshot_object_format(&pair->view));
+               "show_snapshot && g rev-list --all --max-count=%d\n",
+               snapshot_object_format(&pair->view), MAX_KNOWN_COMMITS);
     int r = repo_start_remotely(pair, text.data, false, &call);
     if (r < 0)
         return r;
     bool is_whole = repo_read_remote(pair, &call);
     for (const char *line; (line = call_read_line(&call)) && is_object_id(line) &&
-                           history->had.entries.count < 10000;)
+                           history->had.entries.count < MAX_KNOWN_COMMITS;)
         strmap_get(&history->had, line);
     r = call_finish(&call, PURPOSE);
-    if (r == 0 && !is_whole) {
-        pair->transfer->remote.has_no_git = true;
-        log_warning("the remote sandbox's image has no git, so it gets no repository");
-    }
+    pair->transfer->remote.has_no_git = r == 0 && !is_whole;
     if (r < 0 || !is_whole)
         return r ?: 1;
     return git_take_changes(pair) ?: pair->record->error < 0;
 }
 
-/* What the remote side has refused stays as it was agreed, so that it is no remote change. */
+/*
+ * What the remote side has refused stays as it was agreed, so that it is no remote change. Returns
+ * 1 if the next upload is to try again.
+ */
 static int apply(struct repo_pair *pair, const struct snapshot *target,
                  const struct buf *first_steps)
 {
@@ -193,14 +193,17 @@ static int apply(struct repo_pair *pair, const struct snapshot *target,
     r = call_finish(&call, PURPOSE);
     if (r < 0 || !is_whole)
         return r ?: -ENOEXEC;
+    bool is_behind = false;
     snapshots_diff(&pair->agreed, target, &keys);
     VEC_EACH (const char *, key, &keys) {
-        if (snapshots_agree_on(&pair->agreed, &pair->remote, key))
-            notice_path(pair->transfer, key, "cannot be set in the remote repository");
-        else
+        if (!snapshots_agree_on(&pair->agreed, &pair->remote, key)) {
             snapshot_copy_item(&pair->agreed, target, key);
+            continue;
+        }
+        notice_path(pair->transfer, key, "cannot be set in the remote repository");
+        is_behind |= !starts_with(key, "refs/") || strcmp(key, snapshot_get(target, "HEAD")) == 0;
     }
-    return repo_pair_save(pair);
+    return repo_pair_save(pair) ?: (int)is_behind;
 }
 
 static int send_changes(struct repo_pair *pair, struct progress *progress)
@@ -222,7 +225,7 @@ static int upload_repository(struct transfer *transfer, struct record *record,
 
     repo_pair_open(transfer, record, &pair);
     uint64_t version = view_version(&pair);
-    bool is_lost = record->agreed.remote.mode && !record->listed.mode;
+    bool is_lost = pair.agreed.items.count > 0 && !record->listed.mode;
     if (version == record->agreed.view.ino && !is_lost)
         return 0;
     bool is_readable = repo_read_view(&pair);
@@ -254,9 +257,11 @@ int git_upload_all(struct transfer *transfer, struct progress *progress)
             !listing_enters(record->parent) || transfer->remote.has_no_git)
             continue;
         int r = upload_repository(transfer, record, progress);
+        if (transfer->remote.has_no_git && progress->is_shown)
+            log_warning("the remote sandbox's image has no git, so it gets no repository");
         /* A damaged remote repository, which has been told of, must not keep commands from running.
          */
-        if (r < 0 && r != -EIO)
+        if (r < 0 && r != -EIO && r != -EACCES)
             return r;
     }
     return 0;

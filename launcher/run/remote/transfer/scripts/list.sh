@@ -13,46 +13,66 @@ walk() {
         -exec stat -c "$stat_format" {} +
 }
 
-# Of the entries that are gone, only the topmost are printed.
+# Of the entries that are gone, only the topmost are printed. Each repository is printed, since an
+# upload changes those after its listing.
 compare() {
     awk -v last="$1" '
     function path(line) {
         sub(/^[^ ]* [^ ]* [^ ]* [^ ]* [^ ]* /, "", line)
         return line
     }
-    BEGIN { while ((getline line < last) > 0) old[line]; dirs[""] }
+    BEGIN {
+        while ((got = (getline line < last)) > 0) old[line]
+        if (got < 0) exit 1
+        dirs[""]
+    }
     /^4/ { dirs[path($0)] }
-    $0 in old { delete old[$0]; next }
+    !/^e000/ && $0 in old { delete old[$0]; next }
     { print "+" $0; changed[path($0)] }
     END {
         for (line in old) {
             name = parent = path(line)
-            sub(/\/?[^\/]*$/, "", parent)
+            sub("/?[^/]*$", "", parent)
             if (!(name in changed) && parent in dirs) print "-" name
         }
     }'
 }
 
+# A saved listing is a directory that is named after its checksum, and never changes. So a script
+# that is still running from a broken connection cannot mix its listing with another's.
 list_checksum() {
-    cat "$state/folders" "$state/list" 2>/dev/null | checksum
+    cat "$1/folders" "$1/entries" 2>/dev/null | checksum
+}
+
+# The caller's listing stays too, in case it never learns of the new one.
+save() {
+    [ -f "$new/entries" ] && printf %s "$folders" >"$new/folders" || return
+    sum=$(list_checksum "$new")
+    [ "$sum" = "$known" ] && [ "$last" != /dev/null ] ||
+        { rm -rf "$state/list.$sum" && mv "$new" "$state/list.$sum"; } || return
+    echo "$sum"
 }
 
 # A full disk keeps the listing from being saved, but not from being printed.
 list() {
-    last=$state/list
-    if [ "$(list_checksum)" != "$known" ]; then
-        [ -n "$folders" ] || { echo unknown; return; }
+    last=$state/list.$known/entries
+    new=$state/new.$$
+    if [ "$(list_checksum "$state/list.$known")" = "$known" ]; then
+        [ -n "$folders" ] || folders=$(cat "$state/list.$known/folders") || exit
+        echo changes
+    elif [ -n "$folders" ]; then
         last=/dev/null
         echo all
+    else
+        echo unknown
+        return
     fi
     [ -d "$state/made" ] || echo unmarked
-    [ -n "$folders" ] || folders=$(cat "$state/folders")
-    walk | describe | { tee "$state/new" 2>/dev/null || rm -f "$state/new"; } | compare "$last" ||
-        exit
+    for old in "$state"/list.* "$state"/new.*; do
+        [ "$old" = "$state/list.$known" ] || [ ! -e "$old" ] || rm -rf "$old"
+    done
+    mkdir "$new" 2>/dev/null
+    walk | describe | { tee "$new/entries" 2>/dev/null || rm -rf "$new"; } | compare "$last" || exit
     echo "clock $(date +%s)"
-    if { mv -f "$state/new" "$state/list" && printf %s "$folders" >"$state/folders"; } 2>/dev/null; then
-        echo "end $(list_checksum)"
-    else
-        echo "end "
-    fi
+    echo "end $(save 2>/dev/null)"
 }

@@ -4,6 +4,7 @@
 
 clean_up() {
     rm -rf "$staging"
+    rmdir "${staging%/*}" 2>/dev/null
     [ -z "$was_read_only" ] || chmod u-w .
     was_read_only=
 }
@@ -13,7 +14,8 @@ put() {
     was_read_only=
     [ -w . ] || { chmod u+w . && was_read_only=1; }
     trap clean_up EXIT
-    rm -rf "$staging" && mkdir "$staging" && (umask 0 && tar "xo$1f" - -C "$staging") || exit
+    rm -rf "${staging%/*}"
+    mkdir -p "$staging" && (umask 0 && tar "xo$1f" - -C "$staging") || exit
     # shellcheck source=/dev/null
     . "$staging/plan"
     clean_up
