@@ -31,6 +31,11 @@ go() {
     cloud_run touch /tmp/go
 }
 
+# Sprites takes a sandbox's name where the others take its id.
+remote_id() {
+    cloud_sandbox | jq -r --arg cloud "$CLOUD" 'if $cloud == "sprites" then .name else .id end'
+}
+
 assert_nothing_left() {
     cloud_has 0
     assert_equal "$(ls -A "$XDG_STATE_HOME/gym/remote")" ""
@@ -52,7 +57,7 @@ kill_everything() {
     assert_json '[.public, .network.open]' '[false,false]'
     assert_json '.network.hosts | contains(["registry.npmjs.org", "*.example.test"])' true
     [[ $CLOUD == sprites ]] || assert_json '.ttl > 0' true
-    assert_json .id "$(jq -r .id "$SESSIONS/work/remote/sandbox.json")"
+    assert_equal "$(remote_id)" "$(jq -r .id "$SESSIONS/work/remote/sandbox.json")"
     cloud_add_host docs.other.test "$(<"$SCRATCH/web/port")"
     run ! gym run -q -n work -- curl -sSf http://docs.other.test/a
     gym allow docs.other.test
@@ -145,7 +150,7 @@ kill_everything() {
 
 @test "a failed last fetch keeps and names the sandbox, until a later run fetches or a discard deletes" {
     run -125 gym run -n work --discard --max-file-size 4K -- sh -c 'head -c 5000 /dev/zero >big'
-    assert_contains "$output" "the sandbox $(cloud_sandbox | jq -r .id) is kept"
+    assert_contains "$output" "the sandbox $(remote_id) is kept"
     assert_contains "$output" "gym resume -n work"
     run -0 gym status -n work --json
     assert_json .spent false
