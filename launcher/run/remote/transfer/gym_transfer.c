@@ -55,7 +55,7 @@ static void find_oldest_command(struct transfer_server *server)
 
 static int forget_sandbox(struct transfer *transfer)
 {
-    transfer->remote = (struct remote_state){0};
+    transfer->remote = (struct remote_tree){0};
     return records_reset(&transfer->records, NULL);
 }
 
@@ -160,7 +160,7 @@ static int serve(struct transfer_server *server, struct transfer_client *client)
 
     if (!op)
         return -EPIPE;
-    notices_send_to(client->fd);
+    notices_send_to(is_set(request, "keeps_notices") ? -1 : client->fd);
     if (strcmp(op, "upload") == 0) {
         r = serve_upload(server, client, request, result);
     } else if (strcmp(op, "fetch") == 0) {

@@ -7,12 +7,12 @@
 
 #define CLEAR_LINE "\r\033[K"
 
-static void schedule(struct progress *progress)
+static void schedule(struct upload_progress *progress)
 {
     progress->next_at = monotonic_ns() + (progress->redraws ? 200 * MILLISECOND : 5 * SECOND);
 }
 
-void progress_begin(struct progress *progress, const char *what, uint64_t total)
+void progress_begin(struct upload_progress *progress, const char *what, uint64_t total)
 {
     progress->what = what;
     progress->total = total;
@@ -20,7 +20,7 @@ void progress_begin(struct progress *progress, const char *what, uint64_t total)
     schedule(progress);
 }
 
-void progress_add(struct progress *progress, uint64_t bytes)
+void progress_add(struct upload_progress *progress, uint64_t bytes)
 {
     progress->done += bytes;
     if (!progress->is_shown || monotonic_ns() < progress->next_at)
@@ -35,7 +35,7 @@ void progress_add(struct progress *progress, uint64_t bytes)
     schedule(progress);
 }
 
-void progress_end(struct progress *progress)
+void progress_end(struct upload_progress *progress)
 {
     if (progress->is_drawn)
         notices_send_passing(CLEAR_LINE);

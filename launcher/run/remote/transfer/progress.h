@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct progress {
+struct upload_progress {
     bool is_shown;
     bool redraws; /* one line on a terminal, in place of a line now and then */
     /* Private. */
@@ -15,6 +15,6 @@ struct progress {
     bool is_drawn;
 };
 
-void progress_begin(struct progress *progress, const char *what, uint64_t total);
-void progress_add(struct progress *progress, uint64_t bytes);
-void progress_end(struct progress *progress);
+void progress_begin(struct upload_progress *progress, const char *what, uint64_t total);
+void progress_add(struct upload_progress *progress, uint64_t bytes);
+void progress_end(struct upload_progress *progress);

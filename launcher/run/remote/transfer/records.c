@@ -7,22 +7,22 @@
 #include "lib/path.h"
 
 /* A frame is this header, a key with its NUL, and a value. */
-struct frame_header {
+struct record_frame {
     uint64_t checksum; /* of all that follows it */
     uint32_t kind;
     uint32_t length;
 };
 
-enum frame_kind {
+enum record_frame_kind {
     FRAME_SANDBOX = 1,
     FRAME_AGREED,
     FRAME_NOTE,
 };
 
-static void add_frame(struct records *records, enum frame_kind kind, const char *key,
+static void add_frame(struct records *records, enum record_frame_kind kind, const char *key,
                       const void *value, size_t size)
 {
-    struct frame_header header = {0, kind, (uint32_t)(strlen(key) + 1 + size)};
+    struct record_frame header = {0, kind, (uint32_t)(strlen(key) + 1 + size)};
     struct buf *out = &records->unwritten;
     size_t start = out->length;
     size_t checked_from = start + sizeof header.checksum;
@@ -69,7 +69,7 @@ static void put_note(struct records *records, const char *key, const char *text,
 /* Returns the frame's size, or 0 if it is torn. */
 static size_t load_frame(struct records *records, const char *at, size_t available)
 {
-    struct frame_header header;
+    struct record_frame header;
 
     if (available < sizeof header)
         return 0;

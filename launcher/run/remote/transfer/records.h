@@ -15,17 +15,17 @@ enum {
 };
 
 /* What is at a path. All zeros is nothing. */
-struct version {
+struct path_version {
     uint32_t mode;
     unsigned char digest[DIGEST_SIZE]; /* of a file's bytes, or of a symlink's target */
 };
 
 /* What both sides last agreed on. A side that differs from it has a change. */
 struct agreed {
-    struct version version;
-    struct stat_data view;   /* stands for `version` in the view, as long as it matches */
-    struct stat_data remote; /* likewise in the listing */
-    struct version sent;     /* by an upload whose outcome is unknown */
+    struct path_version version;
+    struct stat_data view;    /* stands for `version` in the view, as long as it matches */
+    struct stat_data remote;  /* likewise in the listing */
+    struct path_version sent; /* by an upload whose outcome is unknown */
     uint32_t has_sent;
     uint32_t copy; /* the number of the name beside it that has the remote version, or 0 */
 };
@@ -87,12 +87,12 @@ const char *records_note(const struct records *records, const char *key);
 /* Logs its failures. */
 int records_flush(struct records *records);
 
-static inline bool same_content(const struct version *a, const struct version *b)
+static inline bool same_content(const struct path_version *a, const struct path_version *b)
 {
     return same_type(a->mode, b->mode) && memcmp(a->digest, b->digest, DIGEST_SIZE) == 0;
 }
 
-static inline bool same_version(const struct version *a, const struct version *b)
+static inline bool same_version(const struct path_version *a, const struct path_version *b)
 {
     return a->mode == b->mode && same_content(a, b);
 }

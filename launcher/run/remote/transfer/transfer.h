@@ -19,7 +19,7 @@
 #define WITHHELD_TEXT "gym has not uploaded this version of the file, since it may hold a secret.\n"
 
 /* What is known of one remote sandbox, beside the records. All zeros is nothing. */
-struct remote_state {
+struct remote_tree {
     bool is_listed;
     bool has_no_project;
     bool needs_mark;
@@ -39,7 +39,7 @@ struct transfer {
     struct secret_rules secrets;
     struct work_trees view_trees;
     struct records records;
-    struct remote_state remote;
+    struct remote_tree remote;
 
     uint64_t uploads;        /* how many have begun */
     uint64_t oldest_command; /* the upload after which it started; UINT64_MAX if none runs */

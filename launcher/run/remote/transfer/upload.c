@@ -7,8 +7,8 @@
 #include "run/remote/transfer/files/listing.h"
 #include "run/remote/transfer/files/scan.h"
 #include "run/remote/transfer/files/send_files.h"
-#include "run/remote/transfer/git/git_config.h"
 #include "run/remote/transfer/git/git_upload.h"
+#include "run/remote/transfer/git/sent_config.h"
 
 /* A note in the records: the sandbox has had all of the project once. */
 #define FILLED_NOTE "filled"
@@ -33,13 +33,13 @@ static int prepare(struct transfer *transfer)
     r = r ?: call_finish(&call, "set up the remote sandbox");
     if (r < 0)
         return r;
-    transfer->remote = (struct remote_state){0};
+    transfer->remote = (struct remote_tree){0};
     records_set_note(&transfer->records, FILLED_NOTE, "");
     return 0;
 }
 
 /* Returns 1 if the remote side must be fetched first. */
-static int upload_files(struct transfer *transfer, bool is_fresh, struct progress *progress)
+static int upload_files(struct transfer *transfer, bool is_fresh, struct upload_progress *progress)
 {
     AUTO_VEC struct record_vec changes = {0};
     struct timespec now;
@@ -61,7 +61,7 @@ static int upload_files(struct transfer *transfer, bool is_fresh, struct progres
 
 static int upload_all(struct transfer *transfer, const struct upload_request *request)
 {
-    struct progress progress = {.redraws = request->redraws};
+    struct upload_progress progress = {.redraws = request->redraws};
     bool looks = request->verifies;
     int r = 1;
 

@@ -11,7 +11,7 @@ only_in_soak_with_busybox() {
 
 start() {
     [[ $IMAGE == gnu ]] || cloud_use_busybox
-    start_agent "$@"
+    start_agent
     remotely true
 }
 

@@ -205,3 +205,26 @@ open(\"/tmp/connected\", \"w\"); time.sleep(600)" &>/dev/null &'
     run -0 git log --format=%s gym/work
     assert_contains "$output" many
 }
+
+@test "a remote side that lies about its files writes nothing outside the project, nor into .git" {
+    only_in_soak
+    put a; git_init
+    cloud_use_busybox
+    start_agent -q
+    remotely true
+    python3 - "$(cloud_root)/tmp/forged.tar" <<'EOF'
+import io, sys, tarfile
+with tarfile.open(sys.argv[1], "w", format=tarfile.GNU_FORMAT) as archive:
+    for name in "./../escaped", "./.git/hooks/pre-commit", "./device", "./unasked", "./honest":
+        entry = tarfile.TarInfo(name)
+        entry.type = tarfile.CHRTYPE if name == "./device" else tarfile.REGTYPE
+        archive.addfile(entry, io.BytesIO())
+EOF
+    program "$(cloud_root)/tmp/tar" 'cat /tmp/forged.tar'
+    program "$(cloud_root)/tmp/date" 'echo 1
+        for path in ../escaped %2Ftmp/escaped .git/hooks/pre-commit device honest; do
+            echo "+8ded ${#path} 0 1.0 1.0 $path"
+        done'
+    remotely 'for tool in tar date; do path=$(command -v $tool); rm "$path"; cp /tmp/$tool "$path"; done'
+    view_says 'ls; stat -c %a honest; ls ../escaped /tmp/escaped .git/hooks/pre-commit 2>/dev/null || :' $'a\nhonest\n755'
+}

@@ -53,11 +53,11 @@ static int digest_file(int fd, unsigned char out[DIGEST_SIZE])
 }
 
 int view_read_version(const struct transfer *transfer, const char *path,
-                      const struct stat_data *seen, struct version *version)
+                      const struct stat_data *seen, struct path_version *version)
 {
     AUTO_FREE char *target = NULL;
 
-    *version = (struct version){transferred_mode(seen->mode) ?: seen->mode, {0}};
+    *version = (struct path_version){transferred_mode(seen->mode) ?: seen->mode, {0}};
     if (S_ISREG(seen->mode)) {
         AUTO_CLOSE int fd = open_regular(transfer->project_fd, path);
         return fd < 0 ? fd : digest_file(fd, version->digest);

@@ -1,4 +1,4 @@
-/* The digests in a `struct version`. Nothing here logs. */
+/* The digests in a `struct path_version`. Nothing here logs. */
 #pragma once
 
 #include "run/remote/transfer/transfer.h"
@@ -15,7 +15,7 @@ void digest_bytes(const void *bytes, size_t length, unsigned char out[DIGEST_SIZ
 int view_stat(const struct transfer *transfer, const char *path, struct stat_data *data);
 /* Reads what is at `path`, which has the stat data `seen`. */
 int view_read_version(const struct transfer *transfer, const char *path,
-                      const struct stat_data *seen, struct version *version);
+                      const struct stat_data *seen, struct path_version *version);
 /*
  * `data` as it may be kept, to stand for contents that are read after this call. If the file could
  * still change without getting other times, the result matches no file.

@@ -12,13 +12,13 @@
 
 struct view_entry {
     struct stat_data data; /* as agreed.view */
-    struct version version;
+    struct path_version version;
 };
 
 /* A remote file, under its temporary name. */
 struct arrival {
-    struct place place;
-    struct version version;
+    struct landing_place place;
+    struct path_version version;
     int error; /* it could not be written, which matters only if the view needs its bytes */
 };
 
@@ -46,7 +46,7 @@ static bool is_contested(const struct transfer *transfer, const struct record *r
 
 /* An interrupted upload's own work is no remote change. */
 static bool adopt_if_sent(struct transfer *transfer, struct record *record,
-                          const struct version *version)
+                          const struct path_version *version)
 {
     if (!record->agreed.has_sent || !same_version(&record->agreed.sent, version))
         return false;
@@ -56,7 +56,7 @@ static bool adopt_if_sent(struct transfer *transfer, struct record *record,
 
 static int remove_from_view(struct transfer *transfer, const struct record *record, bool is_dir)
 {
-    AUTO_PLACE struct place place = PLACE_INIT;
+    AUTO_PLACE struct landing_place place = PLACE_INIT;
     int r = place_open_dir(transfer, record->parent->path, &place);
 
     r = r
@@ -93,8 +93,8 @@ int land_removal(struct transfer *transfer, struct record *record)
 
 int land_dir(struct transfer *transfer, struct record *record)
 {
-    AUTO_PLACE struct place place = PLACE_INIT;
-    struct version version = {transferred_mode(record->listed.mode), {0}};
+    AUTO_PLACE struct landing_place place = PLACE_INIT;
+    struct path_version version = {transferred_mode(record->listed.mode), {0}};
 
     if (adopt_if_sent(transfer, record, &version))
         return 0;
@@ -176,7 +176,7 @@ static int put_in_place(const struct arrival *arrival, const char *name, uint32_
 
 /* Whether the name still has the remote version that an earlier fetch put there. */
 static bool is_earlier_copy(const struct transfer *transfer, const struct record *record,
-                            const struct place *place, uint32_t number)
+                            const struct landing_place *place, uint32_t number)
 {
     AUTO_FREE char *name = place_copy_name(record, number);
     AUTO_FREE char *path = path_join(place->dir, name);
@@ -228,9 +228,9 @@ static int land_attributes(struct transfer *transfer, const struct record *recor
                        is_touched ? &record->listed.mtime : NULL);
 }
 
-static bool is_withheld_text(const struct version *version)
+static bool is_withheld_text(const struct path_version *version)
 {
-    struct version withheld = {S_IFREG, {0}};
+    struct path_version withheld = {S_IFREG, {0}};
 
     digest_bytes(WITHHELD_TEXT, strlen(WITHHELD_TEXT), withheld.digest);
     return same_content(version, &withheld);

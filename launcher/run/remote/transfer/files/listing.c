@@ -130,7 +130,7 @@ static void forget_listed(struct transfer *transfer, bool forgets_files)
 
 static int take_line(struct transfer *transfer, struct listing_reader *reader, const char *line)
 {
-    struct remote_state *remote = &transfer->remote;
+    struct remote_tree *remote = &transfer->remote;
 
     if (*line == '+' || *line == '-')
         return take_entry(transfer, line);
@@ -176,7 +176,7 @@ static int take_missing_project(struct transfer *transfer)
 
 int listing_read(struct transfer *transfer, struct call *call, const char *purpose)
 {
-    struct remote_state *remote = &transfer->remote;
+    struct remote_tree *remote = &transfer->remote;
     struct listing_reader reader = {0};
     int r = 0;
 
@@ -236,7 +236,7 @@ void listing_add_script(const struct transfer *transfer, struct buf *text)
 
 static int list_once(struct transfer *transfer)
 {
-    const struct remote_state *remote = &transfer->remote;
+    const struct remote_tree *remote = &transfer->remote;
     AUTO_FREE char *folders =
         remote->has_new_folders || !*remote->checksum ? folder_tests(transfer) : xstrdup("");
     AUTO_BUF struct buf text = {0};

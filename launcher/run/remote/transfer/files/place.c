@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <limits.h>
 
-int place_open_dir(const struct transfer *transfer, const char *path, struct place *place)
+int place_open_dir(const struct transfer *transfer, const char *path, struct landing_place *place)
 {
     AUTO_CLOSE int fd = open_beneath(transfer->project_fd, path, O_RDONLY | O_DIRECTORY, 0);
     struct stat st;
@@ -26,13 +26,13 @@ int place_open_dir(const struct transfer *transfer, const char *path, struct pla
     return 0;
 }
 
-void place_close(struct place *place)
+void place_close(struct landing_place *place)
 {
     if (place->dir_mode)
         fchmod(place->dir_fd, place->dir_mode & ALLPERMS);
     close_fd(&place->dir_fd);
     free(place->dir);
-    *place = (struct place)PLACE_INIT;
+    *place = (struct landing_place)PLACE_INIT;
 }
 
 char *place_copy_name(const struct record *record, uint32_t number)
@@ -44,7 +44,7 @@ char *place_copy_name(const struct record *record, uint32_t number)
     return xasprintf("%.*s%s", (int)utf8_prefix(name, NAME_MAX - strlen(suffix)), name, suffix);
 }
 
-uint32_t place_free_copy(const struct transfer *transfer, const struct place *place,
+uint32_t place_free_copy(const struct transfer *transfer, const struct landing_place *place,
                          const struct record *record)
 {
     for (uint32_t number = 1;; number++) {
@@ -70,8 +70,8 @@ void place_tell_conflict(struct transfer *transfer, const struct record *record,
                 cause, shown);
 }
 
-static int make_and_open(const struct transfer *transfer, const struct place *above,
-                         const char *name, struct place *place)
+static int make_and_open(const struct transfer *transfer, const struct landing_place *above,
+                         const char *name, struct landing_place *place)
 {
     AUTO_FREE char *path = path_join(above->dir, name);
 
@@ -85,8 +85,8 @@ static bool is_no_dir(int error)
     return error == -ENOTDIR || error == -ELOOP;
 }
 
-static int open_beside(struct transfer *transfer, const struct place *above, struct record *dir,
-                       struct place *place)
+static int open_beside(struct transfer *transfer, const struct landing_place *above,
+                       struct record *dir, struct landing_place *place)
 {
     struct agreed agreed = dir->agreed;
     int r = -ENOTDIR;
@@ -108,9 +108,9 @@ static int open_beside(struct transfer *transfer, const struct place *above, str
     return 0;
 }
 
-int place_open(struct transfer *transfer, struct record *dir, struct place *place)
+int place_open(struct transfer *transfer, struct record *dir, struct landing_place *place)
 {
-    AUTO_PLACE struct place above = PLACE_INIT;
+    AUTO_PLACE struct landing_place above = PLACE_INIT;
     int r = place_open_dir(transfer, dir->path, place);
 
     if (!dir->parent || (r != -ENOENT && !is_no_dir(r)))

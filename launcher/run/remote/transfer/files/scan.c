@@ -34,7 +34,7 @@ static void offer(struct scan_level *level, struct record *record)
 static bool is_as_agreed(struct transfer *transfer, struct record *record)
 {
     struct agreed agreed = record->agreed;
-    struct version version;
+    struct path_version version;
 
     if (transferred_mode(record->seen.mode) != agreed.version.mode)
         return false;

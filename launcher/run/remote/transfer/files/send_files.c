@@ -8,7 +8,7 @@
 #include "lib/units.h"
 #include "run/remote/transfer/files/digest.h"
 #include "run/remote/transfer/files/listing.h"
-#include "run/remote/transfer/files/plan.h"
+#include "run/remote/transfer/files/upload_plan.h"
 #include "run/remote/transfer/notices.h"
 
 #include <archive.h>
@@ -26,7 +26,7 @@ enum {
 
 struct file_sender {
     struct transfer *transfer;
-    struct progress *progress;
+    struct upload_progress *progress;
     struct call call;
     char staging[64];
     struct archive *archive;
@@ -106,7 +106,7 @@ static int add_contents(struct file_sender *sender, int fd, struct plan_step *st
  */
 static bool would_look_old(const struct transfer *transfer, struct timespec mtime)
 {
-    const struct remote_state *remote = &transfer->remote;
+    const struct remote_tree *remote = &transfer->remote;
 
     return remote->last_scan.tv_sec && mtime.tv_sec >= remote->last_scan.tv_sec - 1 &&
            mtime.tv_sec <= remote->clock;
@@ -282,7 +282,7 @@ static int agree_on_steps(struct file_sender *sender, struct timespec touched)
     return records_flush(&transfer->records);
 }
 
-static void announce(struct progress *progress, const struct record_vec *changes)
+static void announce(struct upload_progress *progress, const struct record_vec *changes)
 {
     uint64_t size = changes_size(changes);
     size_t files = 0;
@@ -296,7 +296,7 @@ static void announce(struct progress *progress, const struct record_vec *changes
 }
 
 int send_files(struct transfer *transfer, const struct record_vec *changes,
-               struct progress *progress)
+               struct upload_progress *progress)
 {
     AUTO(sender_clear) struct file_sender sender = {transfer, progress, .call = CALL_INIT};
     AUTO_BUF struct buf text = {0};

@@ -10,4 +10,4 @@ uint64_t changes_size(const struct record_vec *changes);
 void changes_drop_blocked(struct transfer *transfer, struct record_vec *changes);
 /* Results are those of call_finish(). */
 int send_files(struct transfer *transfer, const struct record_vec *changes,
-               struct progress *progress);
+               struct upload_progress *progress);

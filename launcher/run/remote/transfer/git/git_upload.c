@@ -10,9 +10,9 @@
 #include "lib/process.h"
 #include "lib/str.h"
 #include "run/remote/transfer/files/listing.h"
-#include "run/remote/transfer/git/git_config.h"
 #include "run/remote/transfer/git/git_fetch.h"
 #include "run/remote/transfer/git/send_objects.h"
+#include "run/remote/transfer/git/sent_config.h"
 #include "run/remote/transfer/notices.h"
 
 #include <inttypes.h>
@@ -206,7 +206,7 @@ static int apply(struct repo_pair *pair, const struct snapshot *target,
     return repo_pair_save(pair) ?: (int)is_behind;
 }
 
-static int send_changes(struct repo_pair *pair, struct progress *progress)
+static int send_changes(struct repo_pair *pair, struct upload_progress *progress)
 {
     AUTO_SENT_HISTORY struct sent_history history = {0};
     AUTO_SNAPSHOT struct snapshot target = {0};
@@ -218,7 +218,7 @@ static int send_changes(struct repo_pair *pair, struct progress *progress)
 }
 
 static int upload_repository(struct transfer *transfer, struct record *record,
-                             struct progress *progress)
+                             struct upload_progress *progress)
 {
     AUTO_REPO_PAIR struct repo_pair pair;
     AUTO_OWNED struct strvec changes = {0};
@@ -250,7 +250,7 @@ static int upload_repository(struct transfer *transfer, struct record *record,
     return 0;
 }
 
-int git_upload_all(struct transfer *transfer, struct progress *progress)
+int git_upload_all(struct transfer *transfer, struct upload_progress *progress)
 {
     VEC_EACH (struct record *, record, &transfer->records.all) {
         if (!record->seen.mode || strcmp(path_basename(record->path), ".git") != 0 ||

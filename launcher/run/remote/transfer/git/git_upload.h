@@ -9,4 +9,4 @@
 #include "run/remote/transfer/transfer.h"
 
 /* A repository that git cannot read or write is left as it is, with a notice. */
-int git_upload_all(struct transfer *transfer, struct progress *progress);
+int git_upload_all(struct transfer *transfer, struct upload_progress *progress);

@@ -47,8 +47,8 @@ static void add_commits_and_tags(const struct repo_pair *pair, const struct snap
     }
 }
 
-static int stream_pack(struct repo_pair *pair, const struct buf *sent, struct progress *progress,
-                       struct call *call)
+static int stream_pack(struct repo_pair *pair, const struct buf *sent,
+                       struct upload_progress *progress, struct call *call)
 {
     const struct git_cmd cmd = repo_git(pair, WORDS("--no-replace-objects", "pack-objects", "-q",
                                                     "--stdout", "--delta-base-offset"));
@@ -86,7 +86,8 @@ static void add_list_call(const char *const *words, const struct strvec *ids, st
 }
 
 int send_objects(struct repo_pair *pair, const struct snapshot *target,
-                 const struct sent_history *history, struct progress *progress, struct buf *steps)
+                 const struct sent_history *history, struct upload_progress *progress,
+                 struct buf *steps)
 {
     AUTO_OWNED struct strvec objects = {0};
     AUTO_OWNED struct strvec withheld = {0};

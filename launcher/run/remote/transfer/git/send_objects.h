@@ -1,7 +1,7 @@
 /* Sends the objects that the remote repository lacks for what it is to become. */
 #pragma once
 
-#include "run/remote/transfer/git/history.h"
+#include "run/remote/transfer/git/sent_history.h"
 #include "run/remote/transfer/progress.h"
 
 /*
@@ -9,4 +9,5 @@
  * unlogged, if git cannot read the view's repository.
  */
 int send_objects(struct repo_pair *pair, const struct snapshot *target,
-                 const struct sent_history *history, struct progress *progress, struct buf *steps);
+                 const struct sent_history *history, struct upload_progress *progress,
+                 struct buf *steps);

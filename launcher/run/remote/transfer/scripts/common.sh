@@ -5,6 +5,7 @@ export LC_ALL=C TZ=UTC0 GIT_OPTIONAL_LOCKS=0
 unset CDPATH GZIP TAR_OPTIONS GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 
 # No path has two slashes in a row, so they tell a new entry from the rest of a name with a newline.
+# shellcheck disable=SC2034
 stat_format='//%f|%i|%s|%Y|%y|%Z|%z|%n'
 
 # Turns stat_format into lines of "MODE INODE SIZE MTIME CTIME PATH". Of a directory only the mode

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2119,SC2120,SC2154
 # Lists the project, and prints how that differs from the last listing; see files/listing.h.
 # The caller sets $state, $common (the text of common.sh), $known (the checksum of its listing)
 # and $folders (the tests of find for those that stay remote, or "" if they are as last time).

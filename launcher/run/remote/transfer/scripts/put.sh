@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# Unpacks an upload in the folder $staging, and runs its plan; see files/plan.h. The plan comes last
+# Unpacks an upload in the folder $staging, and runs its plan; see files/upload_plan.h. The plan comes last
 # in the archive and ends with its only call, so nothing changes unless all of it has arrived.
 
 clean_up() {

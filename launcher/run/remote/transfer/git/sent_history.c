@@ -1,4 +1,4 @@
-#include "run/remote/transfer/git/history.h"
+#include "run/remote/transfer/git/sent_history.h"
 
 #include "lib/alloc.h"
 #include "lib/process.h"

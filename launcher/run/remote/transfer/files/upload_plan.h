@@ -11,10 +11,10 @@
 
 struct plan_step {
     struct record *record;
-    struct version version; /* what the path is to have */
-    struct stat_data view;  /* as agreed.view */
-    bool is_staged;         /* the archive has it */
-    bool is_touched;        /* it gets the remote time, in place of its own */
+    struct path_version version; /* what the path is to have */
+    struct stat_data view;       /* as agreed.view */
+    bool is_staged;              /* the archive has it */
+    bool is_touched;             /* it gets the remote time, in place of its own */
 };
 
 DEFINE_VEC(plan_step_vec, struct plan_step);

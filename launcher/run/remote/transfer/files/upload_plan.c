@@ -1,4 +1,4 @@
-#include "run/remote/transfer/files/plan.h"
+#include "run/remote/transfer/files/upload_plan.h"
 
 #include "lib/alloc.h"
 #include "run/remote/transfer/files/listing.h"

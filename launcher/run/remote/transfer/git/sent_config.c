@@ -1,4 +1,4 @@
-#include "run/remote/transfer/git/git_config.h"
+#include "run/remote/transfer/git/sent_config.h"
 
 #include "lib/alloc.h"
 #include "lib/process.h"
