@@ -38,7 +38,21 @@ const reportTitle = async (title) => {
     execFile(GYM.shell, ['--title'], done).stdin.end(JSON.stringify({ title })))
 }
 
+const preview = ({ port }) =>
+  new Promise((done, fail) =>
+    execFile(GYM.shell, ['--preview', `${port}`], (error, answer, message) =>
+      error ? fail(new Error(message || error.message)) : done(answer.trim())))
+
+const transfer = () => new Promise((done) => execFile(GYM.shell, ['--transfer'], done))
+
 export const Gym = async () => ({
+  tool: {
+    [GYM.previewTool.name]: {
+      description: GYM.previewTool.description,
+      args: GYM.previewTool.inputSchema.properties,
+      execute: preview,
+    },
+  },
   config: async (config) => {
     // A project's plugins run before this one, and can have set another shell.
     config.shell = GYM.shell
@@ -52,6 +66,7 @@ export const Gym = async () => ({
     const session = event.properties?.info
     if (event.type.startsWith('session.') && session?.parentID) subagents.add(session.id)
     else if (event.type === 'session.updated') await reportTitle(session?.title)
+    else if (event.type === 'session.idle' && GYM.isRemote) await transfer()
   },
   'chat.message': async ({ sessionID }, { parts }) => {
     const prompt = parts.find((part) => part.type === 'text' && !part.synthetic)?.text

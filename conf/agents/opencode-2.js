@@ -80,10 +80,27 @@ const reportTitles = async (context) => {
   watch().catch(() => {})
 }
 
+const preview = ({ port }) =>
+  new Promise((done, fail) =>
+    execFile(GYM.shell, ['--preview', `${port}`], (error, answer, message) =>
+      error ? fail(new Error(message || error.message)) : done({ content: answer.trim() })))
+
+const addPreviewTool = (tools) => {
+  const { name, description, inputSchema: input } = GYM.previewTool
+  tools.add({ name, description, input, options: { codemode: false }, execute: preview })
+}
+
+const transferAfterTurns = async (context) => {
+  const types = ['succeeded', 'failed', 'interrupted'].map((end) => `session.execution.${end}`)
+  for await (const _ of context.event.subscribe({ types }))
+    await new Promise((done) => execFile(GYM.shell, ['--transfer'], done))
+}
+
 export default {
   id: 'gym',
   setup: async (context) => {
     await context.tool.transform((tools) => OFF.forEach((_, tool) => tools.remove(tool)))
+    await context.tool.transform(addPreviewTool)
     await context.tool.hook('execute.before', ({ tool, input }) => {
       if (OFF.has(tool)) throw new Error(`gym's settings have turned ${OFF.get(tool)} off`)
       if (tool === 'shell' && !input.background) input.timeout ??= GYM.timeout
@@ -91,5 +108,6 @@ export default {
     if (GYM.isBoundary) await stopAsking(context)
     if (GYM.reportsPrompts) await reportPrompts(context)
     await reportTitles(context)
+    if (GYM.isRemote) transferAfterTurns(context).catch(() => {})
   },
 }

@@ -31,14 +31,20 @@ gets back to your directories: its conversations stay in the session, and change
 end with the run. The hosts of your remote MCP servers are allowed. So that a local one starts from
 a directory of yours, show that with *--bind-ro*.
 
-In the modes process and docker it asks for no permission, and its own sandbox is off. Your rules
-that deny or ask still hold; Codex refuses a command about which it would ask. In the modes
-directory and none its own questions and sandbox stay as you have set them. If gym cannot read your
-settings for the agent, it does not start.
+In the modes process and docker, and in a cloud mode, it asks for no permission, and its own sandbox
+is off. Your rules that deny or ask still hold; Codex refuses a command about which it would ask. In
+the modes directory and none its own questions and sandbox stay as you have set them. If gym cannot
+read your settings for the agent, it does not start.
 
 Each command passes the rules of *gym-rules*(7), and *gym log* has it with its status, and the first
 line of each prompt. *enabled = false* in *[bash]*, *[write]* or *[read]* takes those tools away.
 gym refuses options that would run tools elsewhere, such as *--cloud*, *--remote* and *--ide*.
+
+An MCP server named gym adds the tool *getPreviewURL* of *gym-network*(7), which needs no approval.
+gym leaves it out if your config has a server of that name.
+
+In a cloud mode the model's commands run remotely, whichever shell it names, and a hook transfers
+files when a turn ends. Your hooks and MCP servers run on your machine. See *gymsh*(1).
 
 # KEYS
 
@@ -122,6 +128,10 @@ _file_:_MEMBER_/_MEMBER_ of a config file. Lists are words, and quotes join word
 	lacks the variable *marker*. The first group of the regex *command* is the model's command; one
 	named word is unquoted. An agent that has only hooks can use *gymsh*(1).
 
+	In a cloud mode, what passes ${shell} and is not the agent's own runs remotely, less the text
+	around that group. *All else runs on your machine.* *cloud_names* are more names for those
+	modes. With a *marker*, /bin/sh may be one.
+
 *[key* _NAME_*]*
 	A *provider* of conf/providers.ini, whose *url*, *header*, *api*, *request*, *lend* and *files*
 	it may replace. The sources that a key comes *from*, those of your *base_url*, and that of
@@ -136,9 +146,9 @@ _file_:_MEMBER_/_MEMBER_ of a config file. Lists are words, and quotes join word
 	to pass on.
 
 A *[key]* or *[run]* section counts if all of its *when* holds: *once*, *tui*, *resume*, *confined*
-(the modes process and docker), *bash*, *write*, *read*, *lend*, an option that you gave, a source
-that is set, or _source_=_PATTERN_. A ! negates. gym refuses to start with a switch off unless a
-section with !bash, !write or !read counts.
+(every mode but directory and none), *cloud*, *bash*, *write*, *read*, *lend*, an option that you
+gave, a path from / or ~/ that exists, a source that is set, or _source_=_PATTERN_. A ! negates. gym
+refuses to start with a switch off unless a section with !bash, !write or !read counts.
 
 In *arguments*, *env*, *keep*, *set* and *default*, gym fills in ${project}, ${start_dir}, ${shell},
 ${gymsh}, ${timeout_ms}, ${max_timeout_ms} and the sandbox's variables. ${gym} is a directory for
@@ -151,7 +161,12 @@ generated files. ${instructions}, also in ${gym}/instructions.md, tells the mode
 - Codex reads files through its shell, so it starts with *[read]* off only if *[bash]* is off too.
 - In the modes directory and none, Codex's commands are logged without a status or a time limit, and
   it runs hooks without asking you to trust each.
-- Gemini CLI's prompts are not logged in the mode none, or if a project turns its hooks off.
+- Gemini CLI's prompts are not logged in the mode none, or if a project turns its hooks off. The
+  latter also stops the transfer at the end of a turn.
+- Gemini CLI lacks *getPreviewURL* in the mode none, and in a folder that it does not trust. Claude
+  Code lacks it with *--strict-mcp-config*, and may under an organization's settings.
+- In a cloud mode, the process ids that Gemini CLI reports are your machine's, and Codex's
+  *apply_patch* works only as a command of its own.
 
 # SEE ALSO
 

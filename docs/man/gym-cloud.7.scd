@@ -70,8 +70,9 @@ provider. The cloud enforces that. If your account cannot, as on Daytona's lower
 A cloud's policy has no ports, and gym does not learn what it has refused. A preset stands for its
 public hosts, and not for your mirror. Your machine's loopback is out of reach.
 
-*--publish* serves a port of the remote sandbox on your machine's loopback, as in the other modes.
-No URL of the sandbox is open to the public. At E2B and Daytona, only HTTP and WebSocket pass.
+*--publish* serves a port of the remote sandbox on your machine's loopback, as in the other modes,
+and so does the agent's tool *getPreviewURL*; see *gym-network*(7). No URL of the sandbox is open to
+the public. At E2B and Daytona, only HTTP and WebSocket pass.
 
 # THE SANDBOX'S LIFE
 

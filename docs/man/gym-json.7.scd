@@ -240,6 +240,9 @@ event's name here.
 *host_refused*: host, port, reason, preset
 	A run was refused this host. *preset* is there if one would allow it.
 
+*preview*: port, url
+	The agent asked for a preview of this port of the sandbox, and gym opened one.
+
 *request*: host, port, method, path, status, reason
 	A request went to a host that has a credential. *reason* is there if gym itself gave the answer.
 

@@ -141,6 +141,30 @@ $ gym shell --publish 8080:3000
 Preview of port 3000: http://127.0.0.1:8080/
 ```
 
+## Previews that the agent asks for
+
+The agent has a tool *getPreviewURL*, which takes a port of the sandbox. It answers with a URL for
+you to open, and says if nothing listens there yet.
+
+A published port
+	Has the URL of *--publish*. In the local modes, one that a joining command has published counts
+	as any other port.
+
+Any other port
+	Gets a URL such as http://127.84.3.17:40213/, which lasts until the session's run ends. gym
+	chooses the address and the port, and *gym log* has the event. A run may have 16. The proxy's
+	port and forwarded ports get none.
+
+On this machine's own network
+	With *--network*, and in the modes directory and none, the URL is the port itself on localhost.
+	A cloud mode always has one of the above.
+
+That address is on the loopback, so only this machine reaches it, though as any of its users. It is
+never 127.0.0.1, because a browser would send the cookies of your own servers to every port of that.
+Any program in the sandbox can ask for a preview, and a page that you open runs its scripts in your
+browser, with your network. Use *--publish* for a server that insists on the name localhost, as
+Django does, or if your browser runs elsewhere, as with ssh or WSL.
+
 # PROGRAMS THAT IGNORE THE PROXY VARIABLES
 
 Yarn 2 and later

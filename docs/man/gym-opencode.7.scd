@@ -73,6 +73,12 @@ No permission prompts
 	opencode does not ask about paths outside the project, .env files or repeated calls, except in
 	the modes *directory* and *none*. An *ask* or *deny* in a config still holds.
 
+The tool *getPreviewURL*
+	Gives you a URL for a server in the sandbox; see *gym-network*(7).
+
+In a cloud mode
+	Files are transferred both ways when a turn ends; see *gymsh*(1).
+
 Prompts in the log
 	*gym log* has the first line of each.
 

@@ -8,7 +8,9 @@ gymsh - the shell through which an agent under gym runs its commands
 
 *gymsh* *-c* _COMMAND_++
 *gymsh* *--prompt*|*--title* [_TEXT_]++
-*gymsh* *--check*|*--command*
+*gymsh* *--check*|*--command*++
+*gymsh* *--preview* _PORT_++
+*gymsh* *--mcp*|*--transfer*
 
 # DESCRIPTION
 
@@ -42,6 +44,27 @@ agent's hook runs it. Without _TEXT_, it reads JSON on standard input, and takes
 
 *--check* is for a hook that runs before a command. It takes *tool_input.command* from the JSON on
 standard input, and exits with 2 if the rules refuse that. *--command* also logs what they allow.
+
+*--preview* prints the URL at which you can open a _PORT_ of the sandbox, and a line for the model.
+*--mcp* is an MCP server on the standard streams, whose tool *getPreviewURL* does the same. See
+*gym-network*(7).
+
+# IN A CLOUD MODE
+
+The model's command runs in the remote sandbox of *gym-cloud*(7). The lines that an agent has put
+around it run on your machine, and get its status. If they ask for *pwd*, they also get the
+directory in which it ended, so *cd* lasts for Claude Code. gymsh makes that directory in the view,
+empty, if it exists only remotely. At a terminal, the view's changes go up before each typed line.
+
+Of the agent's variables, a command gets only these, and only with these values: *PAGER*,
+*GIT_PAGER* and *GH_PAGER* as cat, *GIT_EDITOR=true*, *GIT_TERMINAL_PROMPT=0*,
+*GH_PROMPT_DISABLED=1*, *GCM_INTERACTIVE=never*, *COREPACK_ENABLE_AUTO_PIN=0*,
+*COREPACK_ENABLE_DOWNLOAD_PROMPT=0*, *NO_COLOR=1*, *TERM=dumb*, *LANG=C.UTF-8*, and *AGENT*,
+*CLAUDECODE*, *CODEX_CI*, *GEMINI_CLI* and *OPENCODE* as 1.
+
+*--transfer* is for a hook at the end of a turn. It uploads the view's changes and fetches the
+remote sandbox's, so a dev server sees the last edits, and a background process's files arrive. It
+never makes a sandbox, does nothing in the other modes, and always exits with 0.
 
 # EXIT STATUS
 

@@ -21,7 +21,7 @@ static const struct section {
     {"program", "name variable install_dir install versions tools login driver acp", false},
     {"options", "with_value continue conversation model prompt once outside", false},
     {"files", "dir moved show named config helpers conversations titles", false},
-    {"shell", "found_by names marker own command", false},
+    {"shell", "found_by names cloud_names marker own command", false},
     {"key",
      "when provider from base_url custom_headers url header api request login access refresh id "
      "expires_ms lend files",
@@ -82,9 +82,9 @@ static int check_list_word(const struct definition_line *line, const char *word)
     const char *key = line->key;
     const char *condition = word + (*word == '!');
 
-    if (strcmp(key, "when") == 0 && *condition != '$' && *condition != '-' && !strchr(word, ':'))
+    if (strcmp(key, "when") == 0 && strspn(condition, "$-/~") == 0 && !strchr(word, ':'))
         return check_word(line->location, "condition", condition,
-                          "once tui resume confined bash write read lend");
+                          "once tui resume confined cloud bash write read lend");
     if (strcmp(key, "found_by") == 0)
         return check_word(line->location, "place", word, "PATH passwd");
     if (strcmp(key, "provider") == 0)

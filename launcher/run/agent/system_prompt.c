@@ -33,7 +33,10 @@ static void describe_cloud(FILE *out)
           "command. Nothing else is shared, not even /tmp.\n"
           "- Files that git ignores are not sent there, so install dependencies yourself. "
           "Dependency and build folders, such as node_modules, stay there: look into them with "
-          "commands, and not with file tools. They may be gone in a later run.\n",
+          "commands, and not with file tools. They may be gone in a later run.\n"
+          "- A server that a command starts is on that machine's localhost, which only your "
+          "commands reach. What it writes arrives with your next command. A process id that a tool "
+          "reports is not that machine's, so look one up there with ps.\n",
           out);
 }
 

@@ -57,6 +57,7 @@ static int add_gymsh(struct sandbox *sandbox)
     AUTO_FREE char *program = NULL;
     AUTO_JSON json_t *remote = allocated(json_pack("{s[] sb}", "variables", "quiet", spec->quiet));
 
+    json_set_text(remote, "project", spec->project);
     VEC_EACH (const char *, name, &spec->remote_variables)
         json_array_append_new(json_object_get(remote, "variables"), json_string(name));
     AUTO_FREE char *text = allocated(json_dumps(remote, 0));

@@ -11,6 +11,7 @@
 #define SHELL_NAME "gymsh"
 #define RULES_NAME "rules"
 #define SOCKET_NAME "socket"
+#define OWN_NETWORK_NAME "own-network" /* exists unless the sandbox is on the host's */
 
 enum audit_kind {
     AUDIT_COMMAND,

@@ -33,34 +33,58 @@ static char *unquoted(const char *word)
     return buf_take(&text);
 }
 
-/* The first group, or "" if the regex has none. NULL unless it matches. */
-static char *first_group(const char *regex, const char *text)
+struct regex_match {
+    int count; /* of the groups, with the whole match as one; not positive if there is no match */
+    size_t start; /* of the first group */
+    size_t end;
+    bool is_word;
+};
+
+static struct regex_match match_regex(const char *regex, const char *text)
 {
     int error;
     size_t offset;
+    struct regex_match match = {0};
     pcre2_code *code = *regex ? pcre2_compile((PCRE2_SPTR)regex, PCRE2_ZERO_TERMINATED,
                                               PCRE2_DOTALL, &error, &offset, NULL)
                               : NULL;
 
     if (!code)
-        return NULL;
+        return match;
     pcre2_match_data *data = allocated(pcre2_match_data_create_from_pattern(code, NULL));
-    int count = pcre2_match(code, (PCRE2_SPTR)text, strlen(text), 0, 0, data, NULL);
-    const size_t *ends = pcre2_get_ovector_pointer(data);
-    AUTO_FREE char *group = count > 1   ? xstrndup(text + ends[2], ends[3] - ends[2])
-                            : count > 0 ? xstrdup("")
-                                        : NULL;
-    bool is_word = pcre2_substring_number_from_name(code, (PCRE2_SPTR) "word") == 1;
+    match.count = pcre2_match(code, (PCRE2_SPTR)text, strlen(text), 0, 0, data, NULL);
+    if (match.count > 1) {
+        match.start = pcre2_get_ovector_pointer(data)[2];
+        match.end = pcre2_get_ovector_pointer(data)[3];
+        match.is_word = pcre2_substring_number_from_name(code, (PCRE2_SPTR) "word") == 1;
+    }
     pcre2_match_data_free(data);
     pcre2_code_free(code);
-    return group && is_word ? unquoted(group) : TAKE_PTR(group);
+    return match;
 }
 
-char *bash_call_command(const char *script, const char *own, const char *command)
+bool bash_call_is_own(const char *script, const char *own)
 {
-    AUTO_FREE char *own_match = first_group(own, script);
+    return match_regex(own, script).count > 0;
+}
 
-    return own_match ? NULL : first_group(command, script) ?: xstrdup(script);
+struct bash_command bash_call_command(const char *script, const char *regex)
+{
+    struct regex_match match = match_regex(regex, script);
+
+    if (match.count <= 1 || match.start == PCRE2_UNSET)
+        match = (struct regex_match){.end = strlen(script)};
+    AUTO_FREE char *group = xstrndup(script + match.start, match.end - match.start);
+    return (struct bash_command){match.is_word ? unquoted(group) : TAKE_PTR(group),
+                                 xstrndup(script, match.start), xstrdup(script + match.end),
+                                 match.is_word};
+}
+
+void bash_command_clear(struct bash_command *command)
+{
+    free(command->text);
+    free(command->before);
+    free(command->after);
 }
 
 void remove_from_path(const char *dir)

@@ -17,6 +17,9 @@
 #include "run/gymsh/bash_call.h"
 #include "run/gymsh/command_timeout.h"
 #include "run/gymsh/match.h"
+#include "run/gymsh/mcp_server.h"
+#include "run/gymsh/preview_tool.h"
+#include "run/gymsh/wrapped_command.h"
 #include "run/remote/remote_command.h"
 
 #include <fcntl.h>
@@ -38,15 +41,24 @@ static const char HELP[] =
     "Usage: gymsh -c COMMAND [NAME [ARG...]]\n"
     "       gymsh --prompt|--title [TEXT]\n"
     "       gymsh --check|--command\n"
+    "       gymsh --preview PORT\n"
+    "       gymsh --mcp|--transfer\n"
     "\n"
     "The shell that gym gives an agent. It refuses what the command rules block, limits a\n"
     "command's time, and otherwise runs bash. Try the rules with `gym check 'COMMAND LINE'`.\n";
 
-/* Returns the directory that gym has made for gymsh. No variable has a say in which that is. */
-static int load_rules(const char *own_path, struct rules *rules)
+/* The directory that gym has made for gymsh. No variable has a say in which that is. */
+static int open_own_dir(const char *own_path)
 {
     AUTO_FREE char *dir = path_dirname(own_path);
-    AUTO_CLOSE int dir_fd = *own_path == '/' ? checked(open(dir, O_PATH | O_CLOEXEC)) : -ENOENT;
+
+    return *own_path == '/' ? checked(open(dir, O_PATH | O_CLOEXEC)) : -ENOENT;
+}
+
+/* Returns that directory. */
+static int load_rules(const char *own_path, struct rules *rules)
+{
+    AUTO_CLOSE int dir_fd = open_own_dir(own_path);
     AUTO_BUF struct buf text = {0};
     int r = dir_fd < 0 ? dir_fd : read_file(dir_fd, RULES_NAME, SIZE_MAX, &text);
 
@@ -54,7 +66,7 @@ static int load_rules(const char *own_path, struct rules *rules)
         return fail(r, "only gym can start this shell; `gym check 'COMMAND LINE'` tries the rules");
     if (r == 0)
         r = rules_decode(text.data, rules);
-    return r < 0 ? fail_errno(r, "cannot read the rules in %s", dir) : take_fd(&dir_fd);
+    return r < 0 ? fail_errno(r, "cannot read the rules beside %s", own_path) : take_fd(&dir_fd);
 }
 
 /* Fills the message for the host, and says why if the command is denied. */
@@ -111,9 +123,22 @@ static void report_end(int dir_fd, uint32_t id, int status, int64_t ms)
         audit_msg_await(host, MAX_END_WAIT_MS);
 }
 
-/* `command` is NULL for a terminal, in which the user types and no rule applies. */
-static int run(char **argv, const char *command)
+static int run_remotely(int dir_fd, char **argv, const struct bash_command *found)
 {
+    if (!argv[1] && isatty(STDIN_FILENO))
+        return remote_command_run_interactive(dir_fd);
+    if (!found || (!*found->before && !*found->after))
+        return remote_command_run_bash(dir_fd, argv + 1);
+    return wrapped_command_prepare(argv[0], found, &argv[2]) < 0 ? STATUS_FAILED : exec_shell(argv);
+}
+
+/*
+ * `found` is the command in argv[2]. It is NULL for a shell that reads its commands, as at a
+ * terminal, where no rule applies.
+ */
+static int run(char **argv, const struct bash_command *found)
+{
+    const char *command = found ? found->text : NULL;
     AUTO_RULES struct rules rules = {0};
     AUTO_CLOSE int dir_fd = load_rules(argv[0], &rules);
     struct audit_msg msg = {.kind = AUDIT_COMMAND};
@@ -130,11 +155,8 @@ static int run(char **argv, const char *command)
     int shell = command ? shell_fork() : 0;
     if (shell < 0)
         return fail_status(STATUS_FAILED, shell, "cannot start the command");
-    if (shell == 0 && commands_are_remote(dir_fd))
-        return command ? remote_command_run_bash(dir_fd, argv + 1)
-                       : remote_command_run_interactive(dir_fd);
     if (shell == 0)
-        return exec_shell(argv);
+        return commands_are_remote(dir_fd) ? run_remotely(dir_fd, argv, found) : exec_shell(argv);
     int status = shell_wait(shell, rules.max_timeout_ms, dir_fd, command);
     report_end(dir_fd, msg.id, status, monotonic_ms() - began_ms);
     return status;
@@ -198,36 +220,81 @@ static int run_as_bash(char **argv)
     AUTO_FREE char *script_dir = path_join(own_dir, "shell");
     char **arguments = argv + 4;
     char *script = bash_call_script(arguments);
-    AUTO_FREE char *command = script ? bash_call_command(script, argv[2], argv[3]) : NULL;
+    bool is_own = bash_call_is_own(script ?: "", argv[2]);
 
     remove_from_path(script_dir);
-    if (!script)
-        return exec_shell(arguments - 1);
+    if (!script) {
+        AUTO_CLOSE int dir_fd = open_own_dir(argv[0]);
+        arguments[-1] = argv[0];
+        return is_own || !commands_are_remote(dir_fd) ? exec_shell(arguments - 1)
+                                                      : run(arguments - 1, NULL);
+    }
+    AUTO_BASH_COMMAND struct bash_command command = bash_call_command(script, argv[3]);
     while (*arguments != script)
         arguments++;
     arguments[-2] = argv[0];
     arguments[-1] = option;
-    return command ? run(arguments - 2, command) : exec_shell(arguments - 2);
+    return is_own ? exec_shell(arguments - 2) : run(arguments - 2, &command);
 }
 
-/* gymsh --remote [COMMAND...]: the user's own command, which gym has checked. */
-static int run_for_user(char **argv)
+static int run_command(char **argv)
 {
-    AUTO_FREE char *dir = path_dirname(argv[0]);
-    AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_CLOEXEC);
+    AUTO_BASH_COMMAND struct bash_command command = bash_call_command(argv[2], "");
+
+    return run(argv, &command);
+}
+
+/* Only gym starts these: --remote [COMMAND...] for the user's command, and --wrapped. */
+static int run_checked(char **argv)
+{
+    AUTO_CLOSE int dir_fd = open_own_dir(argv[0]);
 
     if (!commands_are_remote(dir_fd))
-        return fail(STATUS_FAILED, "only gym can use --remote; see `man gym-cloud`");
+        return fail(STATUS_FAILED, "only gym can use %s; see `man gym-cloud`", argv[1]);
+    if (strcmp(argv[1], "--wrapped") == 0)
+        return wrapped_command_run(dir_fd, argv[2], argv[3]);
     program_invocation_short_name = (char[]){"gym"};
     return argv[2] ? remote_command_run(dir_fd, argv + 2) : remote_command_run_interactive(dir_fd);
 }
 
+/* It succeeds whatever happens, because an agent may fail its turn with the hook. */
+static int transfer_for_hook(const char *own_path)
+{
+    AUTO_CLOSE int dir_fd = open_own_dir(own_path);
+
+    if (commands_are_remote(dir_fd))
+        remote_command_transfer(dir_fd);
+    return 0;
+}
+
+/* Without `port`, it is an MCP server. */
+static int serve_previews(const char *own_path, const char *port)
+{
+    AUTO_RULES struct rules rules = {0};
+    AUTO_CLOSE int dir_fd = load_rules(own_path, &rules);
+    AUTO_FREE char *answer = NULL;
+
+    if (dir_fd < 0)
+        return STATUS_FAILED;
+    if (!port)
+        mcp_server_run(dir_fd);
+    else if (preview_tool_call(dir_fd, port, &answer) < 0 || puts(answer) < 0)
+        return STATUS_FAILED;
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
-    if (argc > 1 && strcmp(argv[1], "--remote") == 0)
-        return run_for_user(argv);
+    if ((argc > 1 && strcmp(argv[1], "--remote") == 0) ||
+        (argc > 2 && strcmp(argv[1], "--wrapped") == 0))
+        return run_checked(argv);
+    if (argc == 2 && strcmp(argv[1], "--transfer") == 0)
+        return transfer_for_hook(argv[0]);
+    if ((argc == 2 && strcmp(argv[1], "--mcp") == 0) ||
+        (argc == 3 && strcmp(argv[1], "--preview") == 0))
+        return serve_previews(argv[0], argv[2]);
     if (argc > 2 && strcmp(argv[1], "-c") == 0)
-        return run(argv, argv[2]);
+        return run_command(argv);
     if ((argc == 2 || argc == 3) && strcmp(argv[1], "--prompt") == 0)
         return report_text(argv[0], AUDIT_PROMPT, argv[2]);
     if ((argc == 2 || argc == 3) && strcmp(argv[1], "--title") == 0)

@@ -119,6 +119,8 @@ char *shell_service_add_to_sandbox(const struct shell_service *service, struct s
     sandbox_add_program(sandbox, service->program, SANDBOX_GYM_DIR "/" SHELL_NAME);
     spec_mount(spec, MOUNT_DATA_RO, service->rules, SANDBOX_GYM_DIR "/" RULES_NAME);
     spec_mount(spec, MOUNT_BIND_RO, socket, SANDBOX_GYM_DIR "/" SOCKET_NAME);
+    if (!spec->host_network)
+        spec_mount(spec, MOUNT_DATA_RO, "", SANDBOX_GYM_DIR "/" OWN_NETWORK_NAME);
     return xstrdup(SANDBOX_GYM_DIR "/" SHELL_NAME);
 }
 

@@ -12,6 +12,7 @@
 #include "run/net/key_route.h"
 #include "run/net/listeners.h"
 #include "run/net/netns_helper.h"
+#include "run/net/preview_msg.h"
 #include "run/net/proxy.h"
 #include "run/net/pump.h"
 #include "session/remembered.h"
@@ -33,6 +34,7 @@ enum {
 enum gateway_slot {
     SLOT_KEEPALIVE,
     SLOT_CONTROL,
+    SLOT_PREVIEWS,
     SLOT_CLOSED_PORTS_V4,
     SLOT_CLOSED_PORTS_V6,
     SLOTS,
@@ -45,7 +47,7 @@ static struct {
     int fds[SLOTS]; /* negative for what this gateway does without */
     struct host_log host_log;
     atomic_int connections;
-} server = {.fds = {-1, -1, -1, -1}, .host_log.lock = PTHREAD_MUTEX_INITIALIZER};
+} server = {.fds = {-1, -1, -1, -1, -1}, .host_log.lock = PTHREAD_MUTEX_INITIALIZER};
 
 struct connection {
     const struct listener *listener;
@@ -61,6 +63,10 @@ static int connect_target(const struct listener *listener)
 
     if (key_proxy != -ENOENT)
         return key_proxy;
+    /* `gym allow` may have forwarded the port since it got its preview. */
+    if (listener->make_socket == netns_helper_socket &&
+        net_policy_forwards(server.policy, &listener->target))
+        return -ECONNREFUSED;
     addresses_resolve(&listener->target, &addresses);
     return tcp_connect(&addresses, listener->make_socket);
 }
@@ -147,6 +153,11 @@ static int allow_remembered_hosts(void)
     return r;
 }
 
+static int open_preview(uint16_t port, struct preview_url *url)
+{
+    return listeners_preview(server.policy, server.host_log.session, port, &server.listeners, url);
+}
+
 /* Returns false once the gateway is to end. The ports that were refused before that are read. */
 static bool serve_next(void)
 {
@@ -167,6 +178,8 @@ static bool serve_next(void)
         if (waiting[i].revents)
             closed_ports_read(waiting[i].fd, &server.host_log);
     }
+    if (waiting[SLOT_PREVIEWS].revents)
+        preview_msg_serve(waiting[SLOT_PREVIEWS].fd, open_preview);
     if (waiting[SLOT_CONTROL].revents)
         gateway_control_serve(waiting[SLOT_CONTROL].fd, allow_remembered_hosts);
     return !waiting[SLOT_KEEPALIVE].revents;
@@ -183,6 +196,7 @@ static int server_open(const struct net_policy *policy, const struct session *se
         return r;
     server.fds[SLOT_CLOSED_PORTS_V4] = closed_ports_open(AF_INET);
     server.fds[SLOT_CLOSED_PORTS_V6] = closed_ports_open(AF_INET6);
+    server.fds[SLOT_PREVIEWS] = netns_helper_preview_socket();
     server.fds[SLOT_CONTROL] = gateway_control_listen(session);
     allow_remembered_hosts();
     return 0;

@@ -7,6 +7,7 @@
  * holder of its keep-alive socket is gone. Its sockets on the sandbox's loopback come from the
  * netns helper (netns_helper.h). The sandbox sees neither. Beside the policy's hosts it admits
  * those that the session remembers, to which `gym allow` adds while it runs (gateway_control.h).
+ * It also publishes the ports that the agent asks for (preview_msg.h).
  */
 #pragma once
 
@@ -25,7 +26,7 @@ struct gateway {
 /*
  * Returns once every port listens, and has printed the preview URLs. Logs its failures, such as a
  * port that is taken. It forks, so gym must have one thread; the gateway keeps no descriptor of
- * gym's but the session's directory, for the events "host" and "host_refused".
+ * gym's but the session's directory, for the events "host", "host_refused" and "preview".
  *
  * Call it after `init` has raised its loopback (namespaces_setup), and while `init` is certain to
  * wait short of drop_privileges: an ordinary user cannot join the namespaces of a process that is

@@ -162,6 +162,28 @@ int listeners_extend(const struct net_policy *earlier, const struct net_policy *
     return r;
 }
 
+int listeners_preview(const struct net_policy *policy, const struct session *session, uint16_t port,
+                      struct listener_vec *listeners, struct preview_url *url)
+{
+    const struct endpoint target = {"localhost", port};
+
+    if (port == net_policy_proxy_port(policy) || net_policy_forwards(policy, &target))
+        return -EADDRINUSE;
+    VEC_EACH (const struct listener *, listener, listeners) {
+        if (listener->kind == LISTENER_PUBLISHED && listener->target.port == port) {
+            *url = preview_url_of(listener->fd);
+            return 0;
+        }
+    }
+    int fd = preview_listen(session, port);
+    if (fd < 0)
+        return fd;
+    closed_ports_ignore(port);
+    vec_push(listeners, NEW(struct listener, LISTENER_PUBLISHED, fd, target, netns_helper_socket));
+    *url = preview_url_of(fd);
+    return 0;
+}
+
 int listeners_open(const struct net_policy *policy, pid_t init, struct listener_vec *listeners)
 {
     AUTO_OWNED struct port_map_vec served = {0};

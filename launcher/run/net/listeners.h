@@ -3,6 +3,7 @@
 
 #include "lib/vec.h"
 #include "run/net/net_policy.h"
+#include "run/net/previews.h"
 #include "run/net/tcp.h"
 
 enum listener_kind {
@@ -29,6 +30,12 @@ int listeners_open(const struct net_policy *policy, pid_t init, struct listener_
 /* Appends the listeners that `policy` has gained since `earlier`, or none. Logs its failures. */
 int listeners_extend(const struct net_policy *earlier, const struct net_policy *policy,
                      struct listener_vec *listeners);
+/*
+ * Gets the URL that leads to the sandbox's `port`, and appends a listener if there is none. Fails
+ * as preview_listen() does, or with -EADDRINUSE for a port that leads out of the sandbox.
+ */
+int listeners_preview(const struct net_policy *policy, const struct session *session, uint16_t port,
+                      struct listener_vec *listeners, struct preview_url *url);
 
 /*
  * Listens on this machine's loopback, and sets the host's port to the one that it got. It leaves

@@ -3,6 +3,7 @@
 #include "lib/file.h"
 #include "lib/process.h"
 #include "lib/socket.h"
+#include "run/net/preview_msg.h"
 #include "run/net/tcp.h"
 
 #include <pthread.h>
@@ -14,6 +15,7 @@ enum socket_kind {
     SOCKET_UNCONNECTED,
     SOCKET_LISTENING,
     SOCKET_RAW,
+    SOCKET_PREVIEWS,
 };
 
 struct socket_request {
@@ -44,6 +46,8 @@ static int make_socket(const struct socket_request *request)
 {
     int family = request->address.any.sa_family;
 
+    if (request->kind == SOCKET_PREVIEWS)
+        return preview_msg_listen();
     if (request->kind == SOCKET_RAW)
         return checked(socket(family, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, IPPROTO_TCP));
     return request->kind == SOCKET_LISTENING ? tcp_listen(&request->address) : tcp_socket(family);
@@ -110,6 +114,11 @@ int netns_helper_raw_socket(int family)
 {
     return request_socket(
         &(struct socket_request){SOCKET_RAW, .address.any.sa_family = (sa_family_t)family});
+}
+
+int netns_helper_preview_socket(void)
+{
+    return request_socket(&(struct socket_request){.kind = SOCKET_PREVIEWS});
 }
 
 pid_t netns_helper_pid(void)

@@ -18,6 +18,8 @@ int netns_helper_listen(const union address *address);
 int netns_helper_socket(int family);
 /* A socket that gets a copy of each TCP packet in the sandbox. */
 int netns_helper_raw_socket(int family);
+/* preview_msg_listen(), in the sandbox. */
+int netns_helper_preview_socket(void);
 /* 0 for a helper that was adopted. */
 pid_t netns_helper_pid(void);
 void netns_helper_stop(void);

@@ -1,8 +1,10 @@
 #include "run/remote/remote_command.h"
 
 #include "lib/alloc.h"
+#include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/path.h"
 #include "lib/process.h"
 #include "lib/socket.h"
 #include "run/remote/stream_relay.h"
@@ -18,6 +20,27 @@ enum {
     ATTEMPTS = 3 /* each in a new sandbox, if the one before is gone */
 };
 
+/* What agents set so that no command waits for a person. With fixed values, none can be a key. */
+static const char *const AGENT_VARIABLES[][2] = {
+    {"PAGER", "cat"},
+    {"GIT_PAGER", "cat"},
+    {"GH_PAGER", "cat"},
+    {"GIT_EDITOR", "true"},
+    {"GIT_TERMINAL_PROMPT", "0"},
+    {"GH_PROMPT_DISABLED", "1"},
+    {"GCM_INTERACTIVE", "never"},
+    {"COREPACK_ENABLE_AUTO_PIN", "0"},
+    {"COREPACK_ENABLE_DOWNLOAD_PROMPT", "0"},
+    {"NO_COLOR", "1"},
+    {"TERM", "dumb"},
+    {"LANG", "C.UTF-8"},
+    {"AGENT", "1"},
+    {"CLAUDECODE", "1"},
+    {"CODEX_CI", "1"},
+    {"GEMINI_CLI", "1"},
+    {"OPENCODE", "1"},
+};
+
 struct remote_command {
     int dir_fd;
     json_t *settings;
@@ -25,6 +48,7 @@ struct remote_command {
     struct upload_request upload;
     struct winsize size;
     bool has_terminal;
+    char *note; /* what the script has written to $GYM_NOTE */
 };
 
 bool commands_are_remote(int dir_fd)
@@ -90,7 +114,7 @@ static void add_surroundings(const struct remote_command *command, struct buf *t
         buf_add_string(text, "export TERM=xterm-256color\n");
 }
 
-static int run_once(const struct remote_command *command, const char *text)
+static int run_once(struct remote_command *command, const char *text)
 {
     AUTO_SCRIPT struct remote_script script = SCRIPT_INIT;
     AUTO_FREE char *sandbox = NULL;
@@ -102,7 +126,10 @@ static int run_once(const struct remote_command *command, const char *text)
     r = r ?: script_start(command->dir_fd, &request, &script);
     if (r < 0)
         return r;
-    return stream_relay(&script, &request, command->upload.is_typed ? command->transfer : -1);
+    r = stream_relay(&script, &request, command->has_terminal ? command->transfer : -1);
+    if (r >= 0)
+        command->note = TAKE_PTR(script.note);
+    return r;
 }
 
 static int run_and_fetch(struct remote_command *command, const char *text)
@@ -121,7 +148,20 @@ static int run_and_fetch(struct remote_command *command, const char *text)
     return transfer_fetch(command->transfer) < 0 && status == 0 ? STATUS_FAILED : status;
 }
 
-static int run(int dir_fd, const char *last_lines, bool is_typed)
+/* An agent checks its directory on this side, which lacks the folders that stay remote. */
+static char *take_directory(const struct remote_command *command)
+{
+    AUTO_FREE char *project = json_get_text(command->settings, "project");
+
+    if (!command->note || *command->note != '/' || strchr(command->note, '\n'))
+        return NULL;
+    char *directory = path_normalize("/", command->note);
+    if (project && path_is_within(directory, project) && access(directory, F_OK) < 0)
+        make_dirs(directory, 0777);
+    return directory;
+}
+
+static int run(int dir_fd, const char *last_lines, bool is_typed, char **directory)
 {
     AUTO_BUF struct buf text = {0};
     int r = read_file(dir_fd, REMOTE_SETTINGS_NAME, SIZE_MAX, &text);
@@ -141,7 +181,19 @@ static int run(int dir_fd, const char *last_lines, bool is_typed)
     buf_clear(&text);
     add_surroundings(&command, &text);
     buf_add_string(&text, last_lines);
-    return run_and_fetch(&command, text.data);
+    int status = run_and_fetch(&command, text.data);
+    if (directory)
+        *directory = take_directory(&command);
+    free(command.note);
+    return status;
+}
+
+void remote_command_transfer(int dir_fd)
+{
+    AUTO_CLOSE int transfer = socket_connect_in(dir_fd, TRANSFER_SOCKET, SOCK_STREAM);
+
+    if (transfer >= 0)
+        transfer_unattended(transfer);
 }
 
 static void add_words(struct buf *text, char *const *words)
@@ -168,16 +220,42 @@ int remote_command_run(int dir_fd, char *const *argv)
         "fi\n"
         "exec \"$@\"\n",
         STATUS_NOT_FOUND);
-    return run(dir_fd, text.data, false);
+    return run(dir_fd, text.data, false, NULL);
+}
+
+static void begin_for_agent(struct buf *text)
+{
+    for (size_t i = 0; i < LENGTH(AGENT_VARIABLES); i++) {
+        const char *name = AGENT_VARIABLES[i][0];
+        if (strcmp(getenv(name) ?: "", AGENT_VARIABLES[i][1]) == 0)
+            add_variable(text, name);
+    }
+    buf_add_string(text, FIND_SHELL "exec \"$shell\"");
 }
 
 int remote_command_run_bash(int dir_fd, char *const *arguments)
 {
     AUTO_BUF struct buf text = {0};
 
-    buf_add_string(&text, FIND_SHELL "exec \"$shell\"");
+    begin_for_agent(&text);
     add_words(&text, arguments);
-    return run(dir_fd, text.data, false);
+    return run(dir_fd, text.data, false, NULL);
+}
+
+int remote_command_run_text(int dir_fd, const char *text, char **directory)
+{
+    AUTO_BUF struct buf lines = {0};
+
+    begin_for_agent(&lines);
+    buf_add_string(&lines, " -c ");
+    /* Without the redirection, the text's `set -x` would show the last lines too. */
+    if (directory)
+        buf_add_string(&lines, "'gym_note=$1 gym_text=$2; shift 2; eval \"$gym_text\"\n"
+                               "{ gym_status=$?; pwd -P >|\"$gym_note\"; exit $gym_status; } "
+                               "2>/dev/null' \"${shell##*/}\" \"$GYM_NOTE\" ");
+    script_add_word(&lines, text);
+    buf_add_char(&lines, '\n');
+    return run(dir_fd, lines.data, false, directory);
 }
 
 int remote_command_run_interactive(int dir_fd)
@@ -189,5 +267,5 @@ int remote_command_run_interactive(int dir_fd)
                           "exec \"$shell\" --rcfile " START_UP_FILE "\n"
                           "esac\n"
                           "exec \"$shell\"\n",
-               true);
+               true, NULL);
 }

@@ -29,3 +29,13 @@ int transfer_fetch(int connection)
 
     return call(connection, fields, NULL);
 }
+
+void transfer_unattended(int connection)
+{
+    AUTO_JSON json_t *fields = allocated(
+        json_pack("{ss sb sb}", "op", "upload", "only_if_made", true, "keeps_notices", true));
+
+    call(connection, fields, NULL);
+    json_set_text(fields, "op", "fetch");
+    call(connection, fields, NULL);
+}

@@ -34,3 +34,5 @@ struct upload_request {
 int transfer_upload(int connection, const struct upload_request *request, char **sandbox);
 /* Brings back what has changed remotely. Without a remote sandbox it does nothing. */
 int transfer_fetch(int connection);
+/* Does both, but makes no remote sandbox, and leaves the notices for the next client. */
+void transfer_unattended(int connection);

@@ -16,18 +16,6 @@ providers_setup() {
     mkdir -p "$CONFIG" "$HOSTS"
 }
 
-# use_opencode 1|2: the real program, and the name of its tool for commands.
-use_opencode() {
-    need_opencode
-    need_command rg
-    MAJOR=$1
-    SHELL_TOOL=bash
-    [[ $MAJOR == 2 ]] || return 0
-    [[ -x ${OPENCODE2_BIN-} ]] || cannot_run "OPENCODE2_BIN is not set; ./dev test sets it"
-    export OPENCODE_BIN=$OPENCODE2_BIN
-    SHELL_TOOL=shell
-}
-
 # use_stand_in 1|2: a script in opencode's place, which runs its prompt as shell code.
 use_stand_in() {
     MAJOR=$1

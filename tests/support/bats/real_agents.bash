@@ -40,6 +40,17 @@ model_runs() {
     printf %s "$1" >"$API/command"
 }
 
+# model_calls FILTER: the model's tool calls, as jq makes them. $project is the project's path, and
+# sh(COMMAND) and preview(PORT) are calls of this agent's tools.
+model_calls() {
+    # shellcheck disable=SC2016 # jq expands the dollars.
+    jq -nc --arg project "$PROJECT" --arg agent "$AGENT" '
+        def sh(text): {claude: ["Bash", {command: text}], codex: ["exec_command", {cmd: text}],
+                       gemini: ["run_shell_command", {command: text}]}[$agent];
+        def preview(port): [{claude: "mcp__gym__", codex: "mcp__gym.", gemini: "mcp_gym_"}[$agent]
+                            + "getPreviewURL", {port: port}];'"$1" >"$API/call"
+}
+
 # ask [OPTION...] PROMPT: one shot.
 ask() {
     run timeout 60 gym run --agent "$AGENT" -m "$MODEL" "$@" </dev/null

@@ -21,6 +21,19 @@ as_opencode() {
     OPENCODE_BIN=$SCRATCH/opencode gym run -q "${@:2}" prompt </dev/null
 }
 
+# use_opencode 1|2: the real program, and the name of its tool for commands.
+# shellcheck disable=SC2034 # The tests read them.
+use_opencode() {
+    need_opencode
+    need_command rg
+    MAJOR=$1
+    SHELL_TOOL=bash
+    [[ $MAJOR == 2 ]] || return 0
+    [[ -x ${OPENCODE2_BIN-} ]] || cannot_run "OPENCODE2_BIN is not set; ./dev test sets it"
+    export OPENCODE_BIN=$OPENCODE2_BIN
+    SHELL_TOOL=shell
+}
+
 # outlasts SCRIPT [OPTION...]: SCRIPT gets ready, and what comes after it runs into the time limit.
 outlasts() {
     run_in_time -124 inside_with_limit "$1; echo ready; sleep 600 & wait" "${@:2}"

@@ -3,11 +3,14 @@
 Usage: scripted_apis.py DIR
 
 A prompt that ends in "RUN" has the model run the command in DIR/command, once. It then says "All
-done". If DIR/call exists, it has a tool's name and arguments for the model to use instead. Each
-request is a line of DIR/log, and the last one that offered tools is DIR/request.json.
+done". If DIR/call exists, each of its lines has a tool's name and arguments for the model to use
+instead, in turn. For Codex a name may be NAMESPACE.NAME, and a session_id of null stands for the
+last that it has heard. Each request is a line of DIR/log, and the last one that offered tools is
+DIR/request.json.
 """
 
 import json
+import re
 import sys
 import uuid
 
@@ -20,22 +23,29 @@ ACCOUNTS = {"accounts": [{"id": "a", "workspace_backend_origin": "https://chatgp
 USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 
 
-def is_due(items, result_marks):
-    """Whether no tool has answered since the last prompt with the trigger."""
+def count_results(items, result_mark):
+    """How many tools have answered since the last prompt with the trigger; None without one."""
+    count = 0
     for item in reversed([json.dumps(item) for item in items]):
-        if any(mark in item for mark in result_marks):
-            return False
-        if f'{TRIGGER}"' in item or f"{TRIGGER}\\n" in item:
-            return True
-    return False
+        if result_mark in item:
+            count += 1
+        elif f'{TRIGGER}"' in item or f"{TRIGGER}\\n" in item:
+            return count
+    return None
 
 
 class Handler(tls_front.Handler):
-    def tool_call(self, name, member):
+    def next_call(self, items, result_mark, name, member):
+        """A name and arguments, or None. `name` and `member` are those for a command."""
         folder = self.server.folder
+        count = count_results(items, result_mark)
+        if count is None:
+            return None
         if (folder / "call").exists():
-            return json.loads((folder / "call").read_text())
-        return name, {member: (folder / "command").read_text()}
+            calls = [json.loads(line) for line in (folder / "call").read_text().splitlines()]
+        else:
+            calls = [(name, {member: (folder / "command").read_text()})]
+        return calls[count] if count < len(calls) else None
 
     def send_events(self, events):
         self.begin_stream()
@@ -49,8 +59,9 @@ class Handler(tls_front.Handler):
         blocks = [part for message in request["messages"]
                   for part in ([message["content"]] if isinstance(message["content"], str)
                                else message["content"])]
-        if request.get("tools") and is_due(blocks, ['"tool_result"']):
-            name, arguments = self.tool_call("Bash", "command")
+        call = self.next_call(blocks, '"tool_result"', "Bash", "command")
+        if request.get("tools") and call:
+            name, arguments = call
             block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name,
                      "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
@@ -68,12 +79,16 @@ class Handler(tls_front.Handler):
     def openai(self, request):
         item = {"type": "message", "role": "assistant", "id": f"msg_{uuid.uuid4().hex}",
                 "content": [{"type": "output_text", "text": ANSWER}]}
-        if is_due(request["input"], ['_call_output"']):
-            name, arguments = self.tool_call("exec_command", "cmd")
+        if call := self.next_call(request["input"], '_call_output"', "exec_command", "cmd"):
+            name, arguments = call
+            namespace, _, name = name.rpartition(".")
             if name == "exec_command":
                 arguments.setdefault("yield_time_ms", 30000)
+            if arguments.get("session_id", 0) is None:
+                heard = re.findall(r"session ID (\d+)", json.dumps(request["input"]))
+                arguments["session_id"] = int(heard[-1])
             item = {"type": "function_call", "call_id": f"call_{uuid.uuid4().hex}", "name": name,
-                    "arguments": json.dumps(arguments)}
+                    "namespace": namespace or None, "arguments": json.dumps(arguments)}
         self.send_events([
             {"type": "response.created", "response": {"id": "r"}},
             {"type": "response.output_item.done", "item": item},
@@ -81,8 +96,10 @@ class Handler(tls_front.Handler):
 
     def google(self, request):
         part = {"text": ANSWER}
-        if request.get("tools") and is_due(request["contents"], ['"functionResponse"']):
-            name, arguments = self.tool_call("run_shell_command", "command")
+        call = self.next_call(request["contents"], '"functionResponse"', "run_shell_command",
+                              "command")
+        if request.get("tools") and call:
+            name, arguments = call
             part = {"functionCall": {"name": name, "args": arguments}}
         reply = {"candidates": [{"content": {"role": "model", "parts": [part]},
                                  "finishReason": "STOP"}]}

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define DEFAULT_SHELL ":/bin/sh\n"
+#define SYSTEM_SHELL SANDBOX_GYM_DIR "/system/sh"
 
 int gym_file_add(const struct setup *setup, const char *path, const char *text)
 {
@@ -52,12 +53,13 @@ static void add_quoted(struct buf *script, const char *word)
     buf_add_char(script, '\'');
 }
 
-static char *shell_script(const struct setup *setup)
+/* `first_lines` name the interpreter. */
+static char *shell_script(const struct setup *setup, const char *first_lines)
 {
     const char *marker = definition_value(setup->definition, "shell", "marker");
     struct buf script = {0};
 
-    buf_add_string(&script, "#!/bin/sh\nset --");
+    buf_printf(&script, "%s\nset --", first_lines);
     add_quoted(&script, definition_value(setup->definition, "shell", "own") ?: "");
     add_quoted(&script, definition_value(setup->definition, "shell", "command") ?: "");
     buf_add_string(&script, " \"$@\"\n");
@@ -70,12 +72,36 @@ static char *shell_script(const struct setup *setup)
     return buf_take(&script);
 }
 
+/*
+ * The mount lies on the name /bin/sh, and not on the program that it leads to, which may be bash or
+ * BusyBox too. Every program uses that name, so only the marker tells a call of the model's.
+ */
+static int replace_system_shell(const struct setup *setup)
+{
+    const char *marker = definition_value(setup->definition, "shell", "marker");
+    AUTO_FREE char *program = realpath("/bin/sh", NULL);
+
+    if (!marker)
+        return fail(-EINVAL, "%s.ini: /bin/sh in cloud_names needs a marker in [shell]",
+                    setup->definition->name);
+    if (!program)
+        return fail_errno(negative_errno(), "cannot find /bin/sh");
+    AUTO_FREE char *first_lines =
+        xasprintf("#!" SYSTEM_SHELL "\n[ \"${%s}\" ] || exec " SYSTEM_SHELL " \"$@\"", marker);
+    AUTO_FREE char *script = shell_script(setup, first_lines);
+    spec_mount(setup->spec, MOUNT_BIND_RO, program, SYSTEM_SHELL);
+    spec_mount(setup->spec, MOUNT_DATA_RO, script, "/bin/sh");
+    return 0;
+}
+
 int shell_add(const struct setup *setup)
 {
     const struct definition *definition = setup->definition;
     const char *shell = json_string_at(setup->blanks, "shell");
+    bool is_remote = setup->spec->caps.is_remote;
+    bool replaces_sh = is_remote && definition_lists(definition, "shell", "cloud_names", "/bin/sh");
     AUTO_FREE char *dir = path_dirname(shell);
-    AUTO_FREE char *script = shell_script(setup);
+    AUTO_FREE char *script = shell_script(setup, replaces_sh ? "#!" SYSTEM_SHELL : "#!/bin/sh");
     AUTO_OWNED struct strvec names = {0};
 
     if (definition_lists(definition, "shell", "found_by", "passwd") && setup->spec->caps.own_root)
@@ -84,8 +110,11 @@ int shell_add(const struct setup *setup)
         AUTO_FREE char *entry = fill_blanks(setup, "PATH=${gym}/shell:${PATH}");
         spec_put_env(setup->spec, entry);
     }
-    int r = gym_file_add(setup, shell, script);
+    int r = replaces_sh ? replace_system_shell(setup) : 0;
+    r = r ?: gym_file_add(setup, shell, script);
     definition_words(definition, "shell", "names", &names);
+    if (is_remote)
+        definition_words(definition, "shell", "cloud_names", &names);
     VEC_EACH (const char *, name, &names) {
         AUTO_FREE char *path = path_join(dir, path_basename(name));
         r = r ?: gym_file_add(setup, path, script);

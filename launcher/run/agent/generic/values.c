@@ -126,6 +126,7 @@ static bool condition_holds(const struct setup *setup, const char *word)
         {"tui", request->interface == AGENT_TUI},
         {"resume", request->resumes},
         {"confined", setup->spec->caps.own_root},
+        {"cloud", setup->spec->caps.is_remote},
         {"bash", settings->bash_enabled},
         {"write", settings->write_enabled},
         {"read", settings->read_enabled},
@@ -136,6 +137,10 @@ static bool condition_holds(const struct setup *setup, const char *word)
         return !condition_holds(setup, word + 1);
     if (*word == '-')
         return request_has_option(request, word);
+    if ((*word == '/' || *word == '~') && !strchr(word, ':')) {
+        AUTO_FREE char *path = user_expand(word);
+        return access(path, F_OK) == 0;
+    }
     for (size_t i = 0; i < LENGTH(states); i++) {
         if (strcmp(word, states[i].name) == 0)
             return states[i].holds;

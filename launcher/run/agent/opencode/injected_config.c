@@ -10,6 +10,7 @@
 #include "run/agent/config/jsonc.h"
 #include "run/agent/opencode/opencode.h"
 #include "run/agent/opencode/plugin_texts.h"
+#include "run/gymsh/preview_tool.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -61,6 +62,8 @@ static char *plugin_text(const struct agent_run *run, const struct user_setup *s
         (json_int_t)command_timeout(settings), "isBoundary", run->sandbox->spec.caps.own_root,
         "reportsPrompts", run->request->interface != AGENT_ACP));
 
+    json_object_set_new(values, "isRemote", json_boolean(run->sandbox->spec.caps.is_remote));
+    json_object_set_new(values, "previewTool", preview_tool_describe());
     if (setup->major >= 2 && setup->given_logins)
         json_object_set_new(values, "logins", given_logins_rows(setup));
     AUTO_FREE char *text = allocated(json_dumps(values, JSON_COMPACT));

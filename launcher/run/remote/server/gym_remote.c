@@ -11,6 +11,7 @@
 #include "run/remote/remote_lease.h"
 #include "run/remote/remote_msg.h"
 #include "run/remote/server/leases.h"
+#include "run/remote/server/remote_ports.h"
 #include "run/remote/server/script_service.h"
 #include "run/remote/server/spare_shells.h"
 #include "run/remote/server/threads.h"
@@ -66,6 +67,8 @@ static void *serve_script(void *argument)
         script_serve(client, request);
     else if (strcmp(op, "withheld") == 0)
         answer_withheld(client, request);
+    else if (strcmp(op, "preview") == 0)
+        remote_ports_serve_preview(client, request, session);
     scripts--;
     return NULL;
 }

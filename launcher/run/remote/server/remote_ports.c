@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 #include "run/net/listeners.h"
+#include "run/remote/remote_msg.h"
 #include "run/remote/server/remote_sandbox.h"
 #include "run/remote/server/threads.h"
 
@@ -19,6 +20,8 @@ struct remote_port {
 };
 
 static atomic_int connections;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct remote_port_vec listeners; /* those of every lease, and the agent's previews */
 
 /* A request for a page is no reason to make a sandbox. */
 static void *serve_connection(void *argument)
@@ -53,8 +56,23 @@ static void *accept_connections(void *argument)
     return NULL;
 }
 
+/* Takes `fd`. NULL if there is no thread for it. */
+static struct remote_port *start_listener(int fd, uint16_t port)
+{
+    struct remote_port *listener = NEW(struct remote_port, .fd = fd, .port = port);
+
+    if (pthread_create(&listener->thread, NULL, accept_connections, listener) != 0) {
+        close(fd);
+        free(listener);
+        return NULL;
+    }
+    vec_push(&listeners, listener);
+    return listener;
+}
+
 int remote_ports_publish(const json_t *port_maps, struct remote_port_vec *ports)
 {
+    HOLD(&lock);
     JSON_EACH (item, port_maps) {
         struct port_map port_map = {(uint16_t)json_get_count(item, "host_port"),
                                     (uint16_t)json_get_count(item, "port"),
@@ -66,13 +84,9 @@ int remote_ports_publish(const json_t *port_maps, struct remote_port_vec *ports)
         if (fd < 0)
             continue;
         port_map_announce(&port_map);
-        struct remote_port *listener = NEW(struct remote_port, .fd = fd, .port = port_map.port);
-        r = -pthread_create(&listener->thread, NULL, accept_connections, listener);
-        if (r < 0) {
-            free(listener);
-            return r;
-        }
-        take_fd(&fd);
+        struct remote_port *listener = start_listener(take_fd(&fd), port_map.port);
+        if (!listener)
+            return -EAGAIN;
         vec_push(ports, listener);
     }
     return 0;
@@ -80,10 +94,40 @@ int remote_ports_publish(const json_t *port_maps, struct remote_port_vec *ports)
 
 void remote_ports_close(struct remote_port_vec *ports)
 {
+    HOLD(&lock);
     VEC_EACH (struct remote_port *, listener, ports) {
+        vec_remove(&listeners, listener);
         shutdown(listener->fd, SHUT_RDWR);
         pthread_join(listener->thread, NULL);
         close(listener->fd);
     }
     vec_free_items(ports);
+}
+
+static int open_preview(const struct session *session, uint16_t port, struct preview_url *url)
+{
+    HOLD(&lock);
+    VEC_EACH (const struct remote_port *, listener, &listeners) {
+        if (listener->port == port) {
+            *url = preview_url_of(listener->fd);
+            return 0;
+        }
+    }
+    int fd = preview_listen(session, port);
+    if (fd < 0)
+        return fd;
+    *url = preview_url_of(fd);
+    return start_listener(fd, port) ? 0 : -EAGAIN;
+}
+
+void remote_ports_serve_preview(int client, const json_t *request, const struct session *session)
+{
+    const struct remote_sandbox *sandbox = remote_sandbox_current();
+    uint64_t port = json_get_count(request, "port");
+    struct preview_url url = {""};
+    int r = port == 0 || port > UINT16_MAX ? -EINVAL : open_preview(session, (uint16_t)port, &url);
+    AUTO_JSON json_t *fields = allocated(
+        json_pack("{ss ss*}", "url", url.text, "sandbox", sandbox ? sandbox->handle.name : NULL));
+
+    remote_msg_send_result(client, r, fields);
 }

@@ -78,7 +78,7 @@ works_in_one_shot() {
     assert_contains "$output" "API_TOKEN of local"
     refute_contains "$output" "Refused"
     assert_equal "$(api_saw 'map(.host + " " + (.key | ltrimstr("Bearer "))) | unique[]')" "$API_HOST $KEY"
-    for text in words-of-the-user baking 'You are in a gym sandbox' "$2"; do
+    for text in words-of-the-user baking 'You are in a gym sandbox' 'Get a URL at which' "$2"; do
         model_heard | grep -q -- "$text" || fail "the model has not heard $text"
     done
     assert_equal "$(logged s '.[] | select(.event == "command") | "\(.status) \(.command)"')" "3 $command"
@@ -220,6 +220,25 @@ env_key = "OWN_KEY"'
             CODEX_API_KEY=$KEY NODE_EXTRA_CA_CERTS=$API/ca.pem \
                 ask --mode "$mode" -n "$agent-$mode" "${options[@]}" 'go RUN'
             assert_equal "$(logged "$agent-$mode" '.[] | select(.event == "blocked").rule')" sudo
+        done
+    done
+}
+
+@test "each agent gets a preview without a question, whatever the mode and the user's servers" {
+    only_in_soak
+    for agent in claude codex gemini; do
+        use_agent "$agent"
+        put_user_files
+        rm -r ".$agent"
+        model_calls 'preview(8000)'
+        for mode in process directory none; do
+            local options=() url='http://localhost:8000/'
+            [[ $agent != gemini ]] || options=(--skip-trust)
+            [[ $agent != claude ]] || options=(--mcp-config '{"mcpServers": {}}')
+            [[ $mode != process ]] || url='http://127\.'
+            [[ $agent-$mode != gemini-none ]] || continue
+            CODEX_API_KEY=$KEY NODE_EXTRA_CA_CERTS=$API/ca.pem ask --mode "$mode" 'go RUN' "${options[@]}"
+            model_heard | grep -q "$url" || fail "$agent got no preview in $mode"
         done
     done
 }

@@ -18,13 +18,14 @@ setup() {
     start_agents_api
 }
 
-@test "each agent runs a command in a container, and its key stays outside" {
-    model_runs 'cat /etc/issue >issue; env >variables'
+@test "each agent runs a command and gets a preview in a container, and its key stays outside" {
     for agent in claude codex gemini; do
         use_agent "$agent"
+        model_calls 'sh("cat /etc/issue >issue; env >variables"), preview(8000)'
         ask --image "$IMAGE" -n "$agent" 'go RUN'
         assert_contains "$output" "All done"
         assert_equal "$(logged "$agent" '.[] | select(.event == "command").status')" 0
+        assert_contains "$(model_heard)" "$(logged "$agent" 'map(select(.event == "preview"))[0].url')"
         assert_contains "$(gym diff -n "$agent")" "+test image"
         refute_contains "$(gym diff -n "$agent")" "$KEY"
     done
