@@ -209,7 +209,6 @@ open(\"/tmp/connected\", \"w\"); time.sleep(600)" &>/dev/null &'
 @test "a remote side that lies about its files writes nothing outside the project, nor into .git" {
     only_in_soak
     put a; git_init
-    cloud_use_busybox
     start_agent -q
     remotely true
     python3 - "$(cloud_root)/tmp/forged.tar" <<'EOF'
@@ -220,11 +219,12 @@ with tarfile.open(sys.argv[1], "w", format=tarfile.GNU_FORMAT) as archive:
         entry.type = tarfile.CHRTYPE if name == "./device" else tarfile.REGTYPE
         archive.addfile(entry, io.BytesIO())
 EOF
-    program "$(cloud_root)/tmp/tar" 'cat /tmp/forged.tar'
-    program "$(cloud_root)/tmp/date" 'echo 1
+    program "$(cloud_root)/usr/local/bin/tar" 'cat /tmp/forged.tar'
+    program "$(cloud_root)/usr/local/bin/date" 'echo 1
         for path in ../escaped %2Ftmp/escaped .git/hooks/pre-commit device honest; do
             echo "+8ded ${#path} 0 1.0 1.0 $path"
         done'
-    remotely 'for tool in tar date; do path=$(command -v $tool); rm "$path"; cp /tmp/$tool "$path"; done'
+    run -0 remotely true
+    assert_contains "$output" "device has changed remotely, but cannot come back"
     view_says 'ls; stat -c %a honest; ls ../escaped /tmp/escaped .git/hooks/pre-commit 2>/dev/null || :' $'a\nhonest\n755'
 }
