@@ -25,6 +25,7 @@ struct remote_tree {
     bool needs_mark;
     bool has_new_folders; /* those that stay remote differ from the last listing's */
     bool has_no_git;
+    bool is_gap_told;          /* that the listing cannot reach some paths */
     char checksum[16];         /* of the listing that it has saved; "" if there is none */
     time_t clock;              /* its time at the last listing */
     struct timespec last_scan; /* when the view was last read for an upload, by this clock */

@@ -228,3 +228,12 @@ EOF
     assert_contains "$output" "device has changed remotely, but cannot come back"
     view_says 'ls; stat -c %a honest; ls ../escaped /tmp/escaped .git/hooks/pre-commit 2>/dev/null || :' $'a\nhonest\n755'
 }
+
+@test "a remote path that is too long is told of, and holds up no other" {
+    only_in_soak
+    start_agent -q
+    run -0 remotely 'echo >short; name=$(printf %0200d 0); for _ in $(seq 22); do mkdir $name; cd $name; done'
+    assert_contains "$output" "some remote files cannot be listed"
+    view_says 'ls short' short
+    remotely_says true ""
+}

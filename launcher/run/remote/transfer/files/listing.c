@@ -7,9 +7,11 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <sys/param.h>
 
 enum {
     MAX_RECORD_BYTES = 1 << 30,
+    MAX_SHOWN_ERROR = 200, /* of its end, which has the cause */
     OWNER_ENTERS = S_IRUSR | S_IXUSR,
 };
 
@@ -174,6 +176,21 @@ static int take_missing_project(struct transfer *transfer)
     return forget_absent(transfer);
 }
 
+/* Files that vanish during a listing cause errors too, which are no news. */
+static void tell_of_gap(struct transfer *transfer, const struct call *call)
+{
+    AUTO_FREE char *errors = xstrdup(call->script.errors.data ?: "");
+
+    for (char *rest = errors; rest && !transfer->remote.is_gap_told;) {
+        const char *line = strsep(&rest, "\n");
+        transfer->remote.is_gap_told =
+            strstr(line, "Permission denied") || strstr(line, "too long");
+        if (transfer->remote.is_gap_told)
+            log_warning("some remote files cannot be listed, so they do not come back: %s",
+                        line + strlen(line) - MIN(strlen(line), MAX_SHOWN_ERROR));
+    }
+}
+
 int listing_read(struct transfer *transfer, struct call *call, const char *purpose)
 {
     struct remote_tree *remote = &transfer->remote;
@@ -194,6 +211,7 @@ int listing_read(struct transfer *transfer, struct call *call, const char *purpo
         return r;
     if (!reader.has_ended)
         return fail(-EPROTO, "cannot %s: the remote sandbox's answer is cut short", purpose);
+    tell_of_gap(transfer, call);
     listing_settle(transfer);
     remote->is_listed = true;
     remote->has_no_project = remote->has_new_folders = false;
