@@ -10,7 +10,7 @@
 /* The latest is first. They differ in nothing that this server uses. */
 static const char *const VERSIONS[] = {"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"};
 
-enum rpc_error {
+enum {
     RPC_PARSE_ERROR = -32700,
     RPC_NO_SUCH_METHOD = -32601,
     RPC_INVALID_PARAMS = -32602,
@@ -21,7 +21,7 @@ static json_t *success(json_t *result)
     return allocated(json_pack("{so}", "result", result));
 }
 
-static json_t *failure(enum rpc_error code, const char *message)
+static json_t *failure(int code, const char *message)
 {
     return allocated(json_pack("{s{si ss}}", "error", "code", code, "message", message));
 }

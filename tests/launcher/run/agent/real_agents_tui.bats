@@ -3,6 +3,7 @@
 
 bats_load_library real_agents.bash
 bats_load_library terminal.bash
+bats_load_library cloud.bash
 
 setup() {
     agents_setup
@@ -10,6 +11,7 @@ setup() {
 
 teardown() {
     terminal_teardown
+    cloud_teardown
     common_teardown
 }
 
@@ -83,4 +85,14 @@ talks_and_resumes() {
 
 @test "gym gemini starts without a question, and gym resume returns to the conversation" {
     talks_and_resumes gemini 'Type your message' /quit
+}
+
+# There it runs commands on a terminal, which no one-shot run does.
+@test "gym gemini and gym resume work in a cloud mode" {
+    only_in_soak
+    cloud_setup e2b
+    export NO_PROXY=127.0.0.1,localhost
+    settings '[sandbox]' 'mode = e2b'
+    talks_and_resumes gemini 'Type your message' /quit
+    (($(cloud_count_requests Process/Start) > 0))
 }

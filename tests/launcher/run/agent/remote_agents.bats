@@ -97,15 +97,24 @@ works_remotely() {
     program "$SCRATCH/bin/pwsh" 'touch ran-here'
     model_calls '(("/bin/sh", "/bin/bash", "zsh", "dash", "fish", "pwsh", "cmd") as $shell |
             ["exec_command", {cmd: "test -e /.gym && touch ran-here; echo \($shell) >>shells", $shell, login: false}]),
-        ["exec_command", {cmd: "tty; read -r name; cat $name; sleep 600", tty: true, yield_time_ms: 2000}],
+        ["exec_command", {cmd: "tty; read -r name; cat $name", tty: true, yield_time_ms: 2000}],
         sh("apply_patch <<\"END\"\n*** Begin Patch\n*** Add File: late\n+a late edit\n*** End Patch\nEND"),
-        ["write_stdin", {session_id: null, chars: "late\n", yield_time_ms: 3000}],
+        ["write_stdin", {session_id: null, chars: "late\n", yield_time_ms: 30000}],
+        ["exec_command", {cmd: "sleep 600", tty: true, yield_time_ms: 2000}],
         ["write_stdin", {session_id: null, chars: "\u0003", yield_time_ms: 30000}]'
     PATH=$PATH:$SCRATCH/bin ask -n s 'go RUN'
     heard_line '^/dev/pts/'
     heard_line '^a late edit$'
     heard_line 'exited with code 130'
     assert_equal "$(in_session 'ls; xargs <shells')" $'README\nlate\nshells\n/bin/sh /bin/bash zsh dash fish'
+}
+
+@test "Codex's fallback shell is remote also where the sandbox shows the host's files" {
+    use_agent codex
+    settings '[sandbox]' 'mode = e2b' '[read]' 'allow_outside_sandbox = true'
+    model_calls '["exec_command", {cmd: "test -e /.gym || echo there", shell: "fish"}]'
+    ask 'go RUN'
+    heard_line '^there$'
 }
 
 @test "each attempt of gym try has a sandbox of its own" {

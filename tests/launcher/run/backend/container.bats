@@ -58,6 +58,15 @@ test image gym a.txt deep lent /host/project: /host/tmp/gym-$EUID:"
     assert_contains "$output" "Read-only file system"
 }
 
+@test "a preview that the agent asks for leads into the container" {
+    as_opencode '/.gym/gymsh --preview 8123; /listen 8123' --bind-ro "$(listener):/listen" >"$SCRATCH/out" 3>&- &
+    local pid=$!
+    wait_until grep -q "Nothing listens" "$SCRATCH/out"
+    wait_until curl -sf -o "$SCRATCH/page" "$(head -1 "$SCRATCH/out")"
+    assert_file "$SCRATCH/page" inside
+    wait "$pid"
+}
+
 @test "the engine never learns the environment, --publish serves a port, and TERM ends the container" {
     export KEY=$'the-key\n"two" lines' UNASKED=1 LANG=de_DE.UTF-8
     start_run 'echo "$KEY|$FROM_IMAGE|$PATH|$LANG|${UNASKED-}"; echo ready
