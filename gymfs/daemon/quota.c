@@ -4,6 +4,7 @@
 #include "daemon/reply.h"
 #include "lib/alloc.h"
 #include "lib/clock.h"
+#include "overlay/temp_name.h"
 #include "overlay/usage.h"
 #include "session/event_log.h"
 
@@ -207,7 +208,12 @@ static void log_event(const struct overlay *overlay, const char *event,
 {
     AUTO_JSON json_t *fields = json_object();
     AUTO_FREE char *path = node_path(request->node, request->name);
+    char *prefix = strstr(path, FETCHED_PREFIX);
 
+    /* The user knows the file by the name that it was to get. */
+    if (prefix)
+        memmove(prefix, prefix + strlen(FETCHED_PREFIX),
+                strlen(prefix) - strlen(FETCHED_PREFIX) + 1);
     json_set_text(fields, "path", *path ? path : "(an unlinked file)");
     json_set_text(fields, "limit", limit_key(hit.limit));
     json_set_count(fields, "max", hit.max);

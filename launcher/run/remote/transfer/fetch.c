@@ -1,9 +1,10 @@
 #include "run/remote/transfer/fetch.h"
 
+#include "lib/alloc.h"
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "lib/units.h"
+#include "lib/quote.h"
 #include "run/remote/transfer/files/download.h"
 #include "run/remote/transfer/files/folders.h"
 #include "run/remote/transfer/files/listing.h"
@@ -74,7 +75,7 @@ static int settle_folders(struct transfer *transfer)
 {
     int r = folders_update(transfer);
 
-    for (int depth = 0; r == 0 && depth < MAX_RULE_DEPTH; depth++) {
+    for (int depth = 0; r == 0 && !transfer->is_read_only && depth < MAX_RULE_DEPTH; depth++) {
         AUTO_VEC struct record_vec files = {0};
         list_ignore_files(&transfer->records, &files);
         if (files.count == 0)
@@ -123,11 +124,28 @@ static int fetch_repositories(struct transfer *transfer, enum fetch_kind kind, i
     return has_any;
 }
 
+/* Takes each remote change for agreed, but not the view's, so that the next upload undoes it. */
+static void drop_changes(struct transfer *transfer)
+{
+    VEC_EACH (struct record *, record, &transfer->records.all) {
+        if (!listing_has_change(record))
+            continue;
+        records_agree(&transfer->records, record,
+                      &(struct agreed){{transferred_mode(record->listed.mode), {0}},
+                                       .remote = record->listed});
+        if (!transfer->remote.is_drop_told)
+            log_warning("the project is read-only, so what commands change in it is dropped");
+        transfer->remote.is_drop_told = true;
+    }
+}
+
 /* Returns 1 if another round is needed. */
 static int fetch_round(struct transfer *transfer, enum fetch_kind kind, int64_t started, int round)
 {
     int r = listing_update(transfer) ?: settle_folders(transfer);
 
+    if (r == 0 && transfer->is_read_only)
+        drop_changes(transfer);
     r = r ?: fetch_files(transfer, kind, started, round);
     if (r != 0)
         return r == -ENOENT ? 1 : r;
@@ -164,25 +182,21 @@ static void forget_sent(struct transfer *transfer, struct record *record)
         records_agree(&transfer->records, record, &agreed);
 }
 
-/* Returns how many paths have not come back. */
-static size_t tell_unfetched(struct transfer *transfer, enum fetch_kind kind)
+/* Appends the paths that have not come back, and says once why. */
+static void tell_unfetched(struct transfer *transfer, struct strvec *paths)
 {
-    size_t count = 0;
-
     VEC_EACH (struct record *, record, &transfer->records.all) {
         if (!listing_has_change(record) && !git_has_change(record)) {
             forget_sent(transfer, record);
             continue;
         }
-        count++;
-        if (!record->error || (record->is_error_told && kind != FETCH_LAST) ||
-            record->parent->error)
+        vec_push(paths, xstrdup(record->path));
+        if (!record->error || record->is_error_told || record->parent->error)
             continue;
         record->is_error_told = true;
         notice_path(transfer, record->path, "has changed remotely, but cannot come back: %s",
                     explain(record->error));
     }
-    return count;
 }
 
 /* The sandbox is about to go, and with it whatever lies in a directory that nobody could enter. */
@@ -215,6 +229,7 @@ static int fetch_all(struct transfer *transfer, enum fetch_kind kind)
 
 int fetch_changes(struct transfer *transfer, enum fetch_kind kind)
 {
+    AUTO_OWNED struct strvec left = {0};
     int r = fetch_all(transfer, kind);
 
     if (r == 0 && kind == FETCH_LAST && (r = open_closed_dirs(transfer)) == 1)
@@ -222,9 +237,10 @@ int fetch_changes(struct transfer *transfer, enum fetch_kind kind)
     if (r < 0)
         return r;
     folders_tell(transfer);
-    size_t left = tell_unfetched(transfer, kind);
+    tell_unfetched(transfer, &left);
     r = records_flush(&transfer->records);
-    if (r == 0 && kind == FETCH_LAST && left > 0)
-        return fail(-EIO, "%zu remote change%s could not be fetched", left, plural(left));
-    return r;
+    if (r < 0 || kind != FETCH_LAST || left.count == 0)
+        return r;
+    AUTO_FREE char *names = quote_names(&left);
+    return fail(-EIO, "the remote changes to %s have not come back", names);
 }

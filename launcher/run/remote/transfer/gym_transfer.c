@@ -244,6 +244,7 @@ static int read_settings(struct transfer_server *server)
     transfer->project = json_get_text(settings, "project");
     if (!transfer->project)
         return fail(-EINVAL, "gym-transfer is started by gym, and not by hand");
+    transfer->is_read_only = is_set(settings, "read_only");
     transfer->view_trees.project = transfer->project;
     add_patterns(&transfer->large, lists, "large");
     add_patterns(&transfer->secrets.hide, lists, "hide");

@@ -11,8 +11,6 @@
 
 /* In the remote project, while an upload is unpacked. */
 #define STAGING_NAME ".gym-upload"
-/* In a directory of the view, while a file comes back. */
-#define LANDING_NAME ".gym-fetch.tmp"
 /* Follows the name under which the remote side of a conflict is kept. */
 #define CONFLICT_SUFFIX ".remote"
 /* What the remote repository has in place of a secret's blob. */
@@ -25,6 +23,7 @@ struct remote_tree {
     bool needs_mark;
     bool has_new_folders; /* those that stay remote differ from the last listing's */
     bool has_no_git;
+    bool is_drop_told;         /* that a read-only view takes no change */
     bool is_gap_told;          /* that the listing cannot reach some paths */
     char checksum[16];         /* of the listing that it has saved; "" if there is none */
     time_t clock;              /* its time at the last listing */
@@ -35,6 +34,7 @@ struct transfer {
     char *project;
     int project_fd;
     dev_t device; /* the view's; any other is a mount inside it */
+    bool is_read_only;
     int sockets_fd;
     struct patterns large;
     struct secret_rules secrets;

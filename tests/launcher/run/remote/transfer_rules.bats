@@ -113,7 +113,7 @@ bats_load_library transfer.bash
     remotely_says 'rm .env' ""
     behind_gyms_back 'echo late >shared'
     stop_agent || true
-    assert_contains "$(<"$SCRATCH/err")" "1 remote change could not be fetched"
+    assert_contains "$(<"$SCRATCH/err")" "the remote changes to big have not come back"
     cloud_has 1
 
     gym merge -n work fine shared
@@ -126,11 +126,16 @@ bats_load_library transfer.bash
     cloud_has 0
 }
 
-@test "a read-only view refuses with a reason" {
+@test "a read-only view drops the remote changes, and the next upload undoes them" {
     only_in_soak
+    put a old; put b; git_init
     settings '[sandbox]' 'mode = e2b' '[write]' 'enabled = false'
-    run gym run -q -- touch new
-    assert_contains "$output" "new has changed remotely, but cannot come back: the project is read-only"
+    start_agent -q
+    run -0 remotely 'echo new >a; rm b; mkdir c; touch c/d; git add -A; git commit -qm dropped'
+    assert_contains "$output" "the project is read-only"
+    remotely_says 'git status -s; git log --format=%s; touch again' "First commit"
+    stop_agent
+    cloud_has 0
 }
 
 @test "a client that is silent or killed stalls no other, and its changes and notices come back" {

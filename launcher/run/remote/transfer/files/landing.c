@@ -3,12 +3,14 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "overlay/temp_name.h"
 #include "run/remote/transfer/files/digest.h"
 #include "run/remote/transfer/files/listing.h"
 #include "run/remote/transfer/files/place.h"
 #include "run/remote/transfer/notices.h"
 
 #include <fcntl.h>
+#include <limits.h>
 
 struct view_entry {
     struct stat_data data; /* as agreed.view */
@@ -18,6 +20,7 @@ struct view_entry {
 /* A remote file, under its temporary name. */
 struct arrival {
     struct landing_place place;
+    char name[NAME_MAX + 1];
     struct path_version version;
     int error; /* it could not be written, which matters only if the view needs its bytes */
 };
@@ -140,7 +143,7 @@ int land_dir_mode(struct transfer *transfer, struct record *record)
 static void arrival_clear(struct arrival *arrival)
 {
     if (arrival->place.dir_fd >= 0)
-        unlinkat(arrival->place.dir_fd, LANDING_NAME, 0);
+        unlinkat(arrival->place.dir_fd, arrival->name, 0);
     place_close(&arrival->place);
 }
 
@@ -148,7 +151,7 @@ static void arrival_clear(struct arrival *arrival)
 static int receive_bytes(struct arrival *arrival, struct archive *archive, struct timespec mtime)
 {
     AUTO_CLOSE int fd =
-        open_beneath(arrival->place.dir_fd, LANDING_NAME, O_RDWR | O_CREAT | O_EXCL, 0600);
+        open_beneath(arrival->place.dir_fd, arrival->name, O_RDWR | O_CREAT | O_EXCL, 0600);
     AUTO_DIGEST EVP_MD_CTX *digest = digest_new();
     static char block[1 << 20];
     int r = fd < 0 ? fd : 0;
@@ -163,15 +166,25 @@ static int receive_bytes(struct arrival *arrival, struct archive *archive, struc
     return length < 0 ? -EPROTO : 0;
 }
 
+/* Whether more room would not be enough, so that the user learns of both limits at once. */
+static bool is_too_large(const struct arrival *arrival, const struct record *record)
+{
+    unlinkat(arrival->place.dir_fd, arrival->name, 0);
+    AUTO_CLOSE int fd =
+        open_beneath(arrival->place.dir_fd, arrival->name, O_WRONLY | O_CREAT, 0600);
+
+    return fd >= 0 && checked(ftruncate(fd, (off_t)record->listed.size)) == -EFBIG;
+}
+
 static int put_in_place(const struct arrival *arrival, const char *name, uint32_t mode)
 {
     int dir_fd = arrival->place.dir_fd;
 
     if (arrival->error < 0)
         return arrival->error;
-    if (S_ISREG(mode) && fchmodat(dir_fd, LANDING_NAME, mode & PERMISSIONS, 0) < 0)
+    if (S_ISREG(mode) && fchmodat(dir_fd, arrival->name, mode & PERMISSIONS, 0) < 0)
         return negative_errno();
-    return checked(renameat(dir_fd, LANDING_NAME, dir_fd, name));
+    return checked(renameat(dir_fd, arrival->name, dir_fd, name));
 }
 
 /* Whether the name still has the remote version that an earlier fetch put there. */
@@ -287,13 +300,16 @@ int land_file(struct transfer *transfer, struct record *record, struct archive *
 
     if (r < 0)
         return r;
-    unlinkat(arrival.place.dir_fd, LANDING_NAME, 0);
+    snprintf(arrival.name, sizeof arrival.name, FETCHED_PREFIX "%s", path_basename(record->path));
+    unlinkat(arrival.place.dir_fd, arrival.name, 0);
     if (target) {
         digest_bytes(target, strlen(target), arrival.version.digest);
-        arrival.error = checked(symlinkat(target, arrival.place.dir_fd, LANDING_NAME));
+        arrival.error = checked(symlinkat(target, arrival.place.dir_fd, arrival.name));
     } else {
         r = receive_bytes(&arrival, archive, record->listed.mtime);
     }
+    if (arrival.error == -EDQUOT && !record->agreed.version.mode && is_too_large(&arrival, record))
+        arrival.error = -EFBIG;
     if (r < 0 || adopt_if_sent(transfer, record, &arrival.version))
         return r;
     struct agreed next = {arrival.version, .remote = record->listed};

@@ -4,14 +4,13 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
+#include "overlay/temp_name.h"
 
 #include <inttypes.h>
 #include <limits.h>
-#include <sys/param.h>
 
 enum {
     MAX_RECORD_BYTES = 1 << 30,
-    MAX_SHOWN_ERROR = 200, /* of its end, which has the cause */
     OWNER_ENTERS = S_IRUSR | S_IXUSR,
 };
 
@@ -97,8 +96,8 @@ static bool is_acceptable(const char *path, uint32_t mode)
     bool is_git = strcmp(path_basename(path), ".git") == 0;
 
     return strlen(path) < PATH_MAX && path_is_safe(path) && !path_is_within(path, STAGING_NAME) &&
-           !starts_with(path, ".git/") && !strstr(path, "/.git/") && !strstr(path, LANDING_NAME) &&
-           (mode == 0 || is_git == (mode == MODE_REPOSITORY));
+           !starts_with(path, ".git/") && !strstr(path, "/.git/") &&
+           !strstr(path, FETCHED_PREFIX) && (mode == 0 || is_git == (mode == MODE_REPOSITORY));
 }
 
 static int take_entry(struct transfer *transfer, const char *line)
@@ -183,11 +182,12 @@ static void tell_of_gap(struct transfer *transfer, const struct call *call)
 
     for (char *rest = errors; rest && !transfer->remote.is_gap_told;) {
         const char *line = strsep(&rest, "\n");
+        bool is_cut = strlen(line) >= PATH_MAX; /* only a path that is too long fills the buffer */
         transfer->remote.is_gap_told =
-            strstr(line, "Permission denied") || strstr(line, "too long");
+            strstr(line, "Permission denied") || strstr(line, "too long") || is_cut;
         if (transfer->remote.is_gap_told)
             log_warning("some remote files cannot be listed, so they do not come back: %s",
-                        line + strlen(line) - MIN(strlen(line), MAX_SHOWN_ERROR));
+                        is_cut ? "a path is too long" : line);
     }
 }
 

@@ -5,6 +5,8 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "lib/str.h"
+#include "overlay/temp_name.h"
 #include "run/remote/transfer/ask_project.h"
 #include "run/remote/transfer/files/digest.h"
 #include "run/remote/transfer/notices.h"
@@ -122,7 +124,7 @@ static int walk_dir(struct transfer *transfer, struct scan_level *level, struct 
             return r;
         if (r < 0 || !transferred_mode(st.st_mode) || strcmp(path, STAGING_NAME) == 0)
             continue;
-        if (strcmp(name, LANDING_NAME) == 0) { /* a killed fetch has left it */
+        if (starts_with(name, FETCHED_PREFIX)) { /* a killed fetch has left it */
             unlinkat(fd, name, 0);
             continue;
         }

@@ -194,6 +194,17 @@ static bool apply(struct repo_pair *pair, const struct snapshot *merged,
     return status == 0 && is_read && failed.count == (size_t)strvec_has(&failed, "index");
 }
 
+/* For a read-only view. The next upload undoes the remote changes. */
+static int drop_changes(struct repo_pair *pair)
+{
+    AUTO_FREE char *remote = snapshot_format(&pair->remote);
+
+    snapshot_clear(&pair->agreed);
+    snapshot_parse(&pair->agreed, remote);
+    pair->record->agreed.view = (struct stat_data){0};
+    return repo_pair_save(pair);
+}
+
 int git_take_changes(struct repo_pair *pair)
 {
     AUTO_OWNED struct strvec keys = {0};
@@ -203,6 +214,8 @@ int git_take_changes(struct repo_pair *pair)
     bool has_view = repo_read_view(pair);
 
     repo_check_identity(pair);
+    if (pair->transfer->is_read_only)
+        return drop_changes(pair);
     if (!has_view && !make_view_repository(pair)) {
         note_refusal(pair);
         return 0;
