@@ -50,10 +50,16 @@ void remote_records_list(struct strvec *names)
         list_path(dir, names);
 }
 
-int remote_record_open_dir(const char *name, bool creates)
+char *remote_record_dir(const char *name)
 {
     AUTO_FREE char *parent = records_dir();
-    AUTO_FREE char *dir = parent && is_name(name) ? path_join(parent, name) : NULL;
+
+    return parent && is_name(name) ? path_join(parent, name) : NULL;
+}
+
+int remote_record_open_dir(const char *name, bool creates)
+{
+    AUTO_FREE char *dir = remote_record_dir(name);
     int r = !dir ? -ENOENT : creates ? make_dirs(dir, 0700) : 0;
 
     return r < 0 ? r : checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -72,6 +78,7 @@ static int read_record(int dir_fd, const char *path, struct remote_record *recor
         .name = json_get_text(object, "name"),
         .id = json_get_text(object, "id"),
         .session_dir = json_get_text(object, "session_dir"),
+        .key_check = (uint16_t)json_get_count(object, "key_check"),
         .tried = (time_t)json_get_count(object, "tried"),
     };
     for (enum remote_state state = 0; state < LENGTH(STATES); state++) {
@@ -103,6 +110,7 @@ static int write_record(int dir_fd, const struct remote_record *record)
                             record->id, "state", STATES[record->state]));
 
     json_set_text(object, "session_dir", record->session_dir);
+    json_set_count(object, "key_check", record->key_check);
     json_set_count(object, "tried", (uint64_t)record->tried);
     AUTO_FREE char *text = allocated(json_dumps(object, JSON_INDENT(2)));
     return replace_file(dir_fd, RECORD_NAME, text, strlen(text), true)

@@ -24,7 +24,8 @@ struct remote_record {
     char *id;    /* the cloud's, or NULL while that is unknown */
     char *session_dir;
     enum remote_state state;
-    time_t tried; /* when a clean-up last began, or 0 */
+    uint16_t key_check; /* tells most keys from the one that last reached it, and gives none away */
+    time_t tried;       /* when a clean-up last began, or 0 */
 };
 
 #define AUTO_REMOTE_RECORD AUTO(remote_record_clear)
@@ -33,7 +34,9 @@ struct remote_record {
 char *remote_name_new(void);
 /* Appends the names of all of this user's records. */
 void remote_records_list(struct strvec *names);
-/* Opens the record's own directory, which is made if `creates`. */
+/* The record's own directory, for the caller to free; NULL if there can be none. */
+char *remote_record_dir(const char *name);
+/* Opens that, which is made if `creates`. */
 int remote_record_open_dir(const char *name, bool creates);
 
 int remote_record_read(const char *name, struct remote_record *record);

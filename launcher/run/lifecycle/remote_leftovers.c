@@ -42,11 +42,13 @@ static _Noreturn void run_nothing(const struct remote_record *record, const stru
 static int fetch_and_delete(const struct remote_record *record)
 {
     AUTO_SESSION struct session *session = session_open_quietly(record->session_dir);
+    AUTO_FREE char *own_dir = remote_record_dir(record->name);
 
     if (!session)
         return fail(-ENOENT,
-                    "the session %s is missing; bring it back, or delete its sandbox yourself",
-                    record->session_dir);
+                    "the session %s is missing; bring it back, or delete its sandbox yourself and "
+                    "remove %s",
+                    record->session_dir, own_dir);
     fprintf(stderr, "Fetching what a killed run of session %s has left in its remote sandbox.\n",
             session->name);
     pid_t child = checked(fork());
@@ -66,7 +68,8 @@ static bool claim(const char *name, struct remote_record *record)
                 ? lock_await(dir_fd, QUIET_MS, "fetching from a remote sandbox")
                 : lock_try(dir_fd);
     remote_record_clear(record);
-    if (r < 0 || remote_record_read(name, record) < 0 || record->state == REMOTE_KEPT ||
+    if (r < 0 || remote_record_read(name, record) < 0 ||
+        (record->state == REMOTE_KEPT && access(record->session_dir, F_OK) == 0) ||
         labs(time(NULL) - record->tried) < RETRY_PAUSE_S)
         return false;
     record->tried = time(NULL);

@@ -113,16 +113,28 @@ int remote_lease_take(const struct session *session, const char *cloud, const ch
     }
 }
 
+/* Only a person means this. A closed terminal or a supervisor must not leave a sandbox to bill. */
+static bool take_ctrl_c(const sigset_t *interrupt)
+{
+    return sigtimedwait(interrupt, NULL, &(struct timespec){0}) == SIGINT &&
+           !signal_is_ignored(SIGINT);
+}
+
+/* After the first Ctrl-C, the next one kills gym, and its helpers finish alone. */
 static int await_end(int connection)
 {
     struct pollfd answer = {connection, POLLIN, 0};
     AUTO_REMOTE_MSG struct remote_msg msg = {0};
     struct remote_msg_header header;
+    const sigset_t interrupt = SIGNAL_SET(SIGINT);
+    AUTO_SIGNALS sigset_t before = signals_defer();
 
     remote_msg_send(connection, MSG_END_INPUT, NULL, 0);
-    for (bool has_asked = false;;) {
-        if (!has_asked && signals_waiting())
-            has_asked = remote_msg_send(connection, MSG_SIGNAL, NULL, 0) == 0;
+    for (;;) {
+        if (take_ctrl_c(&interrupt)) {
+            remote_msg_send(connection, MSG_SIGNAL, NULL, 0);
+            sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+        }
         if (poll(&answer, 1, SIGNAL_CHECK_MS) == 0)
             continue;
         if (recv(connection, &header, sizeof header, MSG_PEEK | MSG_WAITALL) != sizeof header ||

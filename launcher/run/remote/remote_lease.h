@@ -37,7 +37,7 @@ struct remote_lease {
 int remote_lease_take(const struct session *session, const char *cloud, const char *image,
                       const struct sandbox_spec *spec, struct remote_lease *lease);
 /*
- * Waits until the sandbox is deleted or kept, if no other command has a lease. A signal that the
- * caller has blocked has it kept. Logs its failures, and those that have ended the command.
+ * Waits until the sandbox is deleted or kept, if no other command has a lease. Ctrl-C has it kept.
+ * Logs its failures, and those that have ended the command.
  */
 int remote_lease_end(struct remote_lease *lease);

@@ -28,8 +28,9 @@ enum remote_msg_kind {
     /* To a script. */
     MSG_INPUT, /* the next one may follow once MSG_TAKEN has come */
     MSG_END_INPUT,
-    MSG_RESIZE, /* struct winsize */
-    MSG_SIGNAL, /* one byte */
+    MSG_RESIZE,       /* struct winsize */
+    MSG_SIGNAL,       /* one byte */
+    MSG_CLOSE_OUTPUT, /* one byte: 0 for standard output, 1 for standard error */
 
     /* From a script. */
     MSG_STARTED, /* the name of the sandbox */

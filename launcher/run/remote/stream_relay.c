@@ -22,6 +22,7 @@ struct stream_relay {
     int wake_up; /* for the thread, after each of these has been set */
     atomic_bool may_send;
     atomic_bool is_over;
+    atomic_bool must_close[2]; /* standard output, and standard error */
 };
 
 static void wake(const struct stream_relay *relay)
@@ -99,6 +100,15 @@ static void pass_signal(const struct stream_relay *relay)
         remote_msg_send(relay->script->fd, MSG_RESIZE, &size, sizeof size);
 }
 
+static void take_wake_up(struct stream_relay *relay)
+{
+    eventfd_read(relay->wake_up, &(eventfd_t){0});
+    for (size_t i = 0; i < LENGTH(relay->must_close); i++) {
+        if (atomic_exchange(&relay->must_close[i], false))
+            remote_msg_send(relay->script->fd, MSG_CLOSE_OUTPUT, &(char){(char)i}, 1);
+    }
+}
+
 static void *pass_input_and_signals(void *argument)
 {
     struct stream_relay *relay = argument;
@@ -110,7 +120,7 @@ static void *pass_input_and_signals(void *argument)
                                    {has_input && relay->may_send ? STDIN_FILENO : -1, POLLIN, 0}};
         poll(waiting, LENGTH(waiting), -1);
         if (waiting[0].revents)
-            eventfd_read(relay->wake_up, &(eventfd_t){0});
+            take_wake_up(relay);
         else if (waiting[1].revents)
             pass_signal(relay);
         else if (waiting[2].revents)
@@ -122,27 +132,31 @@ static void *pass_input_and_signals(void *argument)
 static int pass_output(struct stream_relay *relay)
 {
     AUTO_REMOTE_MSG struct remote_msg msg = {0};
-    int failure = 0;
+    int failures[LENGTH(relay->must_close)] = {0};
 
     while (remote_msg_receive(relay->script->fd, &msg) == 0 && msg.kind != MSG_RESULT) {
-        int fd = msg.kind == MSG_STDOUT ? STDOUT_FILENO : STDERR_FILENO;
+        size_t stream = msg.kind == MSG_STDERR;
         if (msg.kind == MSG_TAKEN) {
             relay->may_send = true;
             wake(relay);
         } else if (msg.kind == MSG_NOTICE) {
             show_notices(relay, msg.body.data);
-        } else if (failure == 0) {
-            failure = write_waiting(fd, msg.body.data, msg.body.length);
-            /* The signal of a broken pipe is this thread's alone, so the other does not see it. */
-            if (failure < 0)
-                kill(getpid(), SIGPIPE);
+        } else if (failures[stream] == 0) {
+            failures[stream] = write_waiting(stream ? STDERR_FILENO : STDOUT_FILENO, msg.body.data,
+                                             msg.body.length);
+            if (failures[stream] < 0) {
+                relay->must_close[stream] = true;
+                wake(relay);
+            }
         }
     }
     if (msg.kind != MSG_RESULT)
         return script_wait(relay->script);
     int status = script_take_result(relay->script, &msg);
-    if (failure < 0 && failure != -EPIPE)
-        return fail_errno(failure, "cannot write the command's output");
+    for (size_t i = 0; i < LENGTH(failures); i++) {
+        if (failures[i] < 0 && failures[i] != -EPIPE)
+            return fail_errno(failures[i], "cannot write the command's output");
+    }
     return status;
 }
 

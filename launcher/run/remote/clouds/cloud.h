@@ -34,6 +34,7 @@ struct cloud_sandbox {
     char *name;  /* gym's own: "gym-" and random hex digits. It is known before the sandbox is. */
     char *id;    /* the cloud's, from create() or find() */
     void *state; /* the cloud's own */
+    uint64_t key_hash; /* from init(): of the key and the API's address */
 };
 
 struct terminal_size {
@@ -61,6 +62,7 @@ struct shell_event {
 struct cloud {
     const char *name;  /* as --mode takes it */
     const char *title; /* for people */
+    bool has_time_to_live;
 
     /* Reads the key and the addresses from the environment, and sets `state`. Sends nothing. */
     int (*init)(struct cloud_sandbox *sandbox);
@@ -106,6 +108,11 @@ struct cloud {
      * Around a broken stream, bytes may be lost even though this has succeeded.
      */
     int (*write)(struct cloud_shell *shell, const void *bytes, size_t length);
+    /*
+     * For the thread that reads, after -ECONNRESET: whether that may have happened, to bytes or to
+     * the end of the input. NULL if the cloud confirms each write.
+     */
+    bool (*has_unconfirmed_input)(struct cloud_shell *shell);
     int (*end_input)(struct cloud_shell *shell);
     int (*resize)(struct cloud_shell *shell, struct terminal_size size);
     /* From any thread: makes the shell's present and later calls return -ECANCELED, unlogged. */

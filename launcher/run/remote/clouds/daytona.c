@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/clock.h"
+#include "lib/hash.h"
 #include "lib/log.h"
 #include "lib/str.h"
 #include "run/remote/clouds/cloud_text.h"
@@ -47,6 +48,7 @@ static int daytona_init(struct cloud_sandbox *sandbox)
     struct daytona *daytona = sandbox->state =
         NEW(struct daytona, .url = url, .key = TAKE_PTR(key), .target = TAKE_PTR(target));
 
+    sandbox->key_hash = hash_string(daytona->key) ^ hash_string(url);
     api_init(&daytona->control, DAYTONA_CLOUD.title, KEY_VARIABLE);
     api_init(&daytona->toolbox, DAYTONA_CLOUD.title, KEY_VARIABLE);
     set_server(daytona, &daytona->control, url);
@@ -244,6 +246,7 @@ static int daytona_destroy(struct cloud_sandbox *sandbox)
 const struct cloud DAYTONA_CLOUD = {
     .name = "daytona",
     .title = "Daytona",
+    .has_time_to_live = true,
     .init = daytona_init,
     .release = daytona_release,
     .create = daytona_create,
@@ -256,6 +259,7 @@ const struct cloud DAYTONA_CLOUD = {
     .read = daytona_read,
     .reattach = daytona_reattach,
     .write = daytona_write,
+    .has_unconfirmed_input = daytona_has_unconfirmed_input,
     .end_input = daytona_end_input,
     .resize = daytona_resize,
     .cancel = daytona_cancel,

@@ -29,6 +29,7 @@ int daytona_open(struct cloud_sandbox *sandbox, const char *command,
 int daytona_read(struct cloud_shell *base, struct shell_event *event);
 int daytona_reattach(struct cloud_shell *base);
 int daytona_write(struct cloud_shell *base, const void *bytes, size_t length);
+bool daytona_has_unconfirmed_input(struct cloud_shell *base);
 int daytona_end_input(struct cloud_shell *base);
 int daytona_resize(struct cloud_shell *base, struct terminal_size size);
 void daytona_cancel(struct cloud_shell *base);

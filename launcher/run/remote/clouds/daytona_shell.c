@@ -289,6 +289,11 @@ int daytona_write(struct cloud_shell *base, const void *bytes, size_t length)
     return r;
 }
 
+bool daytona_has_unconfirmed_input(struct cloud_shell *base)
+{
+    return websocket_has_unconfirmed(shell_of(base)->websocket);
+}
+
 int daytona_end_input(struct cloud_shell *base)
 {
     struct daytona_shell *shell = shell_of(base);

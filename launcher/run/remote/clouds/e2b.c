@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/clock.h"
+#include "lib/hash.h"
 #include "lib/log.h"
 #include "run/remote/clouds/cloud_text.h"
 #include "run/remote/clouds/creation.h"
@@ -40,6 +41,7 @@ static int e2b_init(struct cloud_sandbox *sandbox)
         NEW(struct e2b, .domain = TAKE_PTR(domain), .sandbox_url = sandbox_url,
             .lock = PTHREAD_MUTEX_INITIALIZER);
 
+    sandbox->key_hash = hash_string(key) ^ hash_string(url);
     api_init(&e2b->control, E2B_CLOUD.title, KEY_VARIABLE);
     api_init(&e2b->envd, E2B_CLOUD.title, KEY_VARIABLE);
     api_set_server(&e2b->control, url, headers, key);
@@ -291,6 +293,7 @@ static int e2b_serve_port(struct cloud_sandbox *sandbox, uint16_t port, int clie
 const struct cloud E2B_CLOUD = {
     .name = "e2b",
     .title = "E2B",
+    .has_time_to_live = true,
     .init = e2b_init,
     .release = e2b_release,
     .create = e2b_create,

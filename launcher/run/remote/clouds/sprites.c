@@ -1,6 +1,7 @@
 #include "run/remote/clouds/sprites.h"
 
 #include "lib/alloc.h"
+#include "lib/hash.h"
 #include "lib/log.h"
 #include "run/net/endpoint.h"
 #include "run/remote/clouds/cloud_text.h"
@@ -19,6 +20,7 @@ static int sprites_init(struct cloud_sandbox *sandbox)
     AUTO_FREE char *headers = xasprintf("Authorization: Bearer %s\n", key);
 
     sandbox->state = xzalloc(sizeof(struct api));
+    sandbox->key_hash = hash_string(key) ^ hash_string(url);
     api_init(sandbox->state, SPRITES_CLOUD.title, variable);
     api_set_server(sandbox->state, url, headers, key);
     return 0;
@@ -129,6 +131,7 @@ const struct cloud SPRITES_CLOUD = {
     .read = sprites_read,
     .reattach = sprites_reattach,
     .write = sprites_write,
+    .has_unconfirmed_input = sprites_has_unconfirmed_input,
     .end_input = sprites_end_input,
     .resize = sprites_resize,
     .cancel = sprites_cancel,

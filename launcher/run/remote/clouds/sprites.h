@@ -11,6 +11,7 @@ int sprites_open(struct cloud_sandbox *sandbox, const char *command,
 int sprites_read(struct cloud_shell *base, struct shell_event *event);
 int sprites_reattach(struct cloud_shell *base);
 int sprites_write(struct cloud_shell *base, const void *bytes, size_t length);
+bool sprites_has_unconfirmed_input(struct cloud_shell *base);
 int sprites_end_input(struct cloud_shell *base);
 int sprites_resize(struct cloud_shell *base, struct terminal_size size);
 void sprites_cancel(struct cloud_shell *base);

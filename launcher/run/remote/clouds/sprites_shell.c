@@ -187,6 +187,11 @@ int sprites_write(struct cloud_shell *base, const void *bytes, size_t length)
     return r;
 }
 
+bool sprites_has_unconfirmed_input(struct cloud_shell *base)
+{
+    return websocket_has_unconfirmed(shell_of(base)->websocket);
+}
+
 int sprites_end_input(struct cloud_shell *base)
 {
     struct sprites_shell *shell = shell_of(base);

@@ -208,6 +208,14 @@ static int await(struct websocket *websocket, short events, int64_t deadline)
     return fds[1].revents ? -ECANCELED : 0;
 }
 
+bool websocket_has_unconfirmed(struct websocket *websocket)
+{
+    pthread_mutex_lock(&websocket->lock);
+    bool has_unconfirmed = websocket->link.input_size > websocket->link.input_answered;
+    pthread_mutex_unlock(&websocket->lock);
+    return has_unconfirmed;
+}
+
 void websocket_ping_soon(struct websocket *websocket)
 {
     websocket->link.next_ping = 0;

@@ -46,6 +46,8 @@ int websocket_send_json(struct websocket *websocket, json_t *value);
 /* Sends a binary message to a shell. -EPIPE once the thread that reads has set `has_ended`. */
 int send_shell_input(struct websocket *websocket, const struct buf *message,
                      const atomic_bool *has_ended);
+/* Whether a message was sent after the last ping that the server has answered. */
+bool websocket_has_unconfirmed(struct websocket *websocket);
 /* Has the next websocket_receive() ping at once. */
 void websocket_ping_soon(struct websocket *websocket);
 

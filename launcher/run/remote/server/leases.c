@@ -92,7 +92,7 @@ static bool take(struct lease *lease, const json_t *request, const struct sessio
     if (r == 0)
         vec_push(&leases.held, lease);
     AUTO_JSON json_t *fields = allocated(json_pack(
-        "{sb}", "needs_fetch", r == 0 && leases.held.count == 1 && remote_sandbox_is_recorded()));
+        "{sb}", "needs_fetch", r == 0 && leases.held.count == 1 && remote_sandbox_may_have_work()));
     remote_msg_send_result(lease->client, r, fields);
     if (leases.held.count == 0)
         exit_server();
@@ -146,7 +146,7 @@ static int end_session(int transfer, int client)
 {
     if (client < 0)
         remote_sandbox_note_state(REMOTE_ENDING);
-    int r = remote_sandbox_is_recorded() ? fetch_last_changes(transfer, client) : 0;
+    int r = remote_sandbox_may_have_work() ? fetch_last_changes(transfer, client) : 0;
     close(transfer);
     return remote_sandbox_end(r < 0);
 }

@@ -15,8 +15,12 @@ static struct {
     struct remote_record record;
     int record_lock;
     _Atomic(struct remote_sandbox *) current; /* NULL until the recorded one has answered */
-    bool has_ended;
-} life = {.lock = PTHREAD_MUTEX_INITIALIZER, .record_lock = -1};
+    struct remote_sandbox *woken;             /* by a take-over, which may have failed after that */
+    bool may_have_work;
+    atomic_bool has_ended;
+    pthread_mutex_t keeping; /* a keep-alive after keep() would shorten the life again */
+} life = {
+    .lock = PTHREAD_MUTEX_INITIALIZER, .keeping = PTHREAD_MUTEX_INITIALIZER, .record_lock = -1};
 
 static struct remote_sandbox *sandbox_named(const struct cloud *cloud, const char *name, int *error)
 {
@@ -58,12 +62,14 @@ static void forget(bool is_deleted)
     }
     if (life.current)
         life.current->is_gone = true;
-    life.current = NULL;
+    life.current = life.woken = NULL;
+    life.may_have_work = false;
     close_fd(&life.record_lock);
     remote_record_clear(&life.record);
 }
 
-static int delete_sandbox(struct remote_sandbox *sandbox)
+/* With `may_appear`, the cloud may still be making it, so the next gym command looks again. */
+static int delete_sandbox(struct remote_sandbox *sandbox, bool may_appear)
 {
     int r = life.settings.cloud->destroy(&sandbox->handle);
 
@@ -73,7 +79,7 @@ static int delete_sandbox(struct remote_sandbox *sandbox)
         log_error("the sandbox %s may still be at %s, so the next gym command deletes it",
                   life.record.name, life.settings.cloud->title);
     /* A key that is refused has made nothing either. */
-    forget(r == 0 || (r == -EKEYREJECTED && !life.record.id));
+    forget((r == 0 && !may_appear) || (r == -EKEYREJECTED && !life.record.id));
     return r;
 }
 
@@ -91,6 +97,7 @@ static int create(void)
     life.record = (struct remote_record){xstrdup(settings->cloud->name), remote_name_new(),
                                          .session_dir = xstrdup(settings->session->dir)};
     struct remote_sandbox *sandbox = sandbox_named(settings->cloud, life.record.name, &r);
+    life.record.key_check = (uint16_t)sandbox->handle.key_hash;
     r = r ?: save_record(REMOTE_IN_USE);
     if (r < 0) {
         forget(true);
@@ -106,13 +113,28 @@ static int create(void)
     if (r < 0) {
         struct log_capture capture;
         log_capture_begin(&capture);
-        delete_sandbox(sandbox);
+        delete_sandbox(sandbox, !settings->cloud->has_time_to_live && !sandbox->handle.id &&
+                                    (r == -EIO || r == -ECONNRESET || r == -ETIMEDOUT));
         free(log_capture_end(&capture));
         return r;
     }
     log_event("remote_made");
     life.current = sandbox;
     return 0;
+}
+
+/* To another account's key, a sandbox looks as if it were gone. */
+static int find_recorded(const struct remote_record *record, struct cloud_sandbox *sandbox,
+                         const char *path)
+{
+    int r = sandbox->cloud->find(sandbox);
+
+    if (r != -ENOENT || record->key_check == (uint16_t)sandbox->key_hash)
+        return r;
+    return fail(-EKEYREJECTED,
+                "the sandbox %s was made with another key or API address, and %s does not show "
+                "it to these. Run gym with those; or, if the sandbox is gone, remove %s",
+                record->id ?: record->name, sandbox->cloud->title, path);
 }
 
 /* This run may allow fewer hosts than the one that made the sandbox. */
@@ -122,7 +144,14 @@ static int take_over(void)
     int r;
     struct remote_sandbox *sandbox = sandbox_named(cloud, life.record.name, &r);
 
-    r = r ?: cloud->find(&sandbox->handle) ?: cloud->set_network(&sandbox->handle, &life.network);
+    AUTO_FREE char *path = xasprintf("%s/" REMOTE_DIR, life.record.session_dir);
+
+    r = r ?: find_recorded(&life.record, &sandbox->handle, path);
+    if (sandbox->handle.id) {
+        life.woken = sandbox;
+        life.record.key_check = (uint16_t)sandbox->handle.key_hash;
+    }
+    r = r ?: cloud->set_network(&sandbox->handle, &life.network);
     if (r == -ENOENT)
         note_gone();
     else if (r == 0)
@@ -149,6 +178,7 @@ int remote_sandbox_begin(const struct remote_settings *settings)
                     session->name, life.record.cloud);
     free(life.record.session_dir);
     life.record.session_dir = xstrdup(session->dir);
+    life.may_have_work = true;
     return save_record(REMOTE_IN_USE);
 }
 
@@ -165,10 +195,16 @@ int remote_sandbox_set_network(struct cloud_network *network)
     return 0;
 }
 
-bool remote_sandbox_is_recorded(void)
+void remote_sandbox_note_command(void)
 {
     HOLD(&life.lock);
-    return life.record.name;
+    life.may_have_work = life.record.name;
+}
+
+bool remote_sandbox_may_have_work(void)
+{
+    HOLD(&life.lock);
+    return life.may_have_work;
 }
 
 int remote_sandbox_get(const char *name, struct remote_sandbox **sandbox)
@@ -195,6 +231,8 @@ struct remote_sandbox *remote_sandbox_current(void)
 int remote_sandbox_check(struct remote_sandbox *sandbox)
 {
     HOLD(&life.lock);
+    if (life.has_ended)
+        return fail(-ESHUTDOWN, "the run has ended");
     int r = sandbox->is_gone ? -ENOENT : life.settings.cloud->find(&sandbox->handle);
 
     if (r == -ENOENT && sandbox == life.current)
@@ -206,7 +244,10 @@ void remote_sandbox_keep_alive(void)
 {
     struct remote_sandbox *sandbox = life.current;
 
-    if (sandbox && life.settings.cloud->keep_alive(&sandbox->handle) < 0)
+    pthread_mutex_lock(&life.keeping);
+    int r = sandbox && !life.has_ended ? life.settings.cloud->keep_alive(&sandbox->handle) : 0;
+    pthread_mutex_unlock(&life.keeping);
+    if (r < 0)
         remote_sandbox_check(sandbox);
 }
 
@@ -222,13 +263,19 @@ static int keep(void)
     const struct cloud *cloud = life.settings.cloud;
     const struct session *session = life.settings.session;
     AUTO_FREE char *flag = session_flag(session);
+    struct remote_sandbox *sandbox = life.current ?: life.woken;
 
+    HOLD(&life.keeping);
     save_record(REMOTE_KEPT);
-    if (life.current && cloud->keep(&life.current->handle) == -ENOENT) {
+    int r = sandbox ? cloud->keep(&sandbox->handle) : -EIO;
+    if (r == -ENOENT) {
         note_gone();
         return fail(-EIO, "the sandbox at %s is gone, and its last changes with it", cloud->title);
     }
     log_event("remote_kept");
+    if (r < 0 && cloud->has_time_to_live)
+        log_warning("%s could not be told to keep the sandbox, and may delete it within %d minutes",
+                    cloud->title, CLOUD_TIME_TO_LIVE_S / 60);
     return fail(-EIO,
                 "the last changes could not be fetched, so the sandbox %s is kept at %s, which may "
                 "bill for it.\n  gym resume %s    fetches them\n  gym discard %s    deletes it, "
@@ -250,7 +297,7 @@ int remote_sandbox_end(bool keeps)
         life.current ?: sandbox_named(life.settings.cloud, life.record.name, &r);
     /* The work is safe, so a sandbox that lingers does not fail the run. */
     if (r == 0)
-        delete_sandbox(sandbox);
+        delete_sandbox(sandbox, false);
     return r;
 }
 
@@ -266,7 +313,9 @@ int remote_sandbox_delete_recorded(const char *name)
     r = cloud->init(&sandbox);
     if (r < 0)
         return r;
-    r = cloud->destroy(&sandbox);
+    AUTO_FREE char *path = remote_record_dir(name);
+    r = record.key_check == (uint16_t)sandbox.key_hash ? 0 : find_recorded(&record, &sandbox, path);
+    r = r ?: cloud->destroy(&sandbox);
     cloud->release(&sandbox);
     if (r == 0)
         remote_record_remove(name, NULL);

@@ -26,8 +26,10 @@ struct remote_settings {
 int remote_sandbox_begin(const struct remote_settings *settings);
 /* Takes over `network`, and applies it to the sandbox, if there is one. */
 int remote_sandbox_set_network(struct cloud_network *network);
-/* Whether there may be one, without asking the cloud. */
-bool remote_sandbox_is_recorded(void);
+/* Before a command runs in it. */
+void remote_sandbox_note_command(void);
+/* Whether there may be one in which a command has run, without asking the cloud. */
+bool remote_sandbox_may_have_work(void);
 /*
  * Gets the sandbox of this name; -ESTALE, unlogged, if that is gone. With NULL it gets any, and
  * makes one if need be.

@@ -46,7 +46,8 @@ static bool has_all_output(const struct script_run *run)
 {
     const struct stream_state *streams = run->wrapper.streams;
 
-    return streams[0].has_ended && (streams[1].has_ended || run->kind == WRAPPER_TERMINAL);
+    return (streams[0].has_ended || run->is_closed[0]) &&
+           (streams[1].has_ended || run->is_closed[1] || run->kind == WRAPPER_TERMINAL);
 }
 
 static void take_output(struct script_run *run, size_t stream, const char *bytes, size_t length)
@@ -70,7 +71,7 @@ static void set_shell(struct script_run *run, struct shared_shell *shell)
     pthread_cond_broadcast(&run->changed);
 }
 
-/* Returns 0 once all output has come, and -ECONNRESET if the shell has stopped short of that. */
+/* Returns 0 once all output has come. Short of that, -ESRCH if the shell has ended. */
 static int read_output(struct script_run *run, struct cloud_shell *shell)
 {
     while (!has_all_output(run)) {
@@ -79,7 +80,7 @@ static int read_output(struct script_run *run, struct cloud_shell *shell)
         if (r == -ECANCELED)
             return r;
         if (r < 0 || event.kind == SHELL_ENDED)
-            return -ECONNRESET;
+            return r < 0 ? -ECONNRESET : -ESRCH;
         take_output(run, event.kind, event.bytes, event.length);
     }
     return 0;
@@ -102,6 +103,7 @@ static int send_and_read(struct script_run *run, struct shared_shell *shell)
     int r = run->sandbox->handle.cloud->write(shell->shell, text, strlen(text));
     set_shell(run, shell);
     r = r < 0 ? -ECONNRESET : read_output(run, shell->shell);
+    r = r == -ESRCH ? -ECONNRESET : r;
     free(log_capture_end(&capture));
     if (r == -ECONNRESET)
         spares_drop();
@@ -170,6 +172,20 @@ static int fail_for_lost_end(struct script_run *run)
                 title(run), status);
 }
 
+int script_run_fail_for_input(const struct script_run *run)
+{
+    return fail(-EIO, "some of the command's input may not have reached %s, so it was stopped",
+                title(run));
+}
+
+static int kill_script(const struct script_run *run)
+{
+    AUTO_FREE char *text = wrapper_signal_script(&run->wrapper, SIGKILL);
+    int r = call(run->sandbox, text, NULL);
+
+    return r < 0 ? r : 0;
+}
+
 /* Follows the spools in place of the streams. -EAGAIN if the command has never begun. */
 static int recover(struct script_run *run)
 {
@@ -178,7 +194,9 @@ static int recover(struct script_run *run)
         AUTO_FREE char *text = wrapper_recovery_script(&run->wrapper);
         int r = call(run->sandbox, text, &output);
         if (r < 0)
-            return r;
+            return r == -ESTALE
+                       ? r
+                       : fail(r, "the command may have run, or still be running at %s", title(run));
         /* The command itself may have removed its files. */
         if (r == RECOVERY_NEVER_RAN && !run->has_begun)
             return -EAGAIN;
@@ -188,6 +206,8 @@ static int recover(struct script_run *run)
             return run->wrapper.status;
         if (r != RECOVERY_RUNS)
             return fail_for_lost_end(run);
+        if (run->has_input && run->shell->has_lost_input)
+            return kill_script(run) ?: script_run_fail_for_input(run);
     }
 }
 
@@ -210,8 +230,8 @@ static int read_terminal(struct script_run *run, struct cloud_shell *shell)
 {
     int r;
 
-    while ((r = read_output(run, shell)) == -ECONNRESET) {
-        if (shell->sandbox->cloud->reattach(shell) < 0)
+    while ((r = read_output(run, shell)) == -ECONNRESET || r == -ESRCH) {
+        if (r == -ESRCH || shell->sandbox->cloud->reattach(shell) < 0)
             return fail_for_lost_end(run);
     }
     return r ?: run->wrapper.status;
@@ -243,11 +263,7 @@ static int follow_repeatable(struct script_run *run)
 {
     int r = send_to_spare(run);
 
-    if (r != -ECONNRESET)
-        return r ?: run->wrapper.status;
-    AUTO_FREE char *kill = wrapper_signal_script(&run->wrapper, SIGKILL);
-    r = call(run->sandbox, kill, NULL);
-    return r < 0 ? r : -EAGAIN;
+    return r == -ECONNRESET ? kill_script(run) ?: -EAGAIN : r ?: run->wrapper.status;
 }
 
 static void finish(struct script_run *run)
@@ -289,15 +305,14 @@ int script_run_write(struct script_run *run, const struct buf *bytes)
 {
     AUTO(shared_shell_release) struct shared_shell *shell = await_shell(run);
 
-    return shell ? run->sandbox->handle.cloud->write(shell->shell, bytes->data, bytes->length)
-                 : -EPIPE;
+    return shell ? shared_shell_write(shell, bytes) : -EPIPE;
 }
 
 int script_run_end_input(struct script_run *run)
 {
     AUTO(shared_shell_release) struct shared_shell *shell = await_shell(run);
 
-    return shell ? run->sandbox->handle.cloud->end_input(shell->shell) : -EPIPE;
+    return shell ? shared_shell_end_input(shell) : -EPIPE;
 }
 
 int script_run_resize(struct script_run *run, struct terminal_size size)
@@ -324,6 +339,28 @@ int script_run_signal(struct script_run *run, int signal)
     int r = call(run->sandbox, text, NULL);
 
     return r < 0 ? r : 0;
+}
+
+/* The status needs one stream that stays open, so a signal has to stand in for the last. */
+static char *close_script(struct script_run *run, size_t stream)
+{
+    HOLD(&run->lock);
+    const struct stream_state *streams = run->wrapper.streams;
+
+    if (!streams[stream].has_begun || streams[0].has_ended || streams[1].has_ended)
+        return NULL;
+    if (run->kind != WRAPPER_COMMAND || run->is_closed[!stream])
+        return wrapper_signal_script(&run->wrapper, SIGPIPE);
+    run->is_closed[stream] = true;
+    return wrapper_close_script(&run->wrapper, stream);
+}
+
+void script_run_close_output(struct script_run *run, size_t stream)
+{
+    AUTO_FREE char *text = close_script(run, stream);
+
+    if (text)
+        call(run->sandbox, text, NULL);
 }
 
 void script_run_cancel(struct script_run *run)

@@ -27,6 +27,7 @@ struct script_run {
     struct shared_shell *shell; /* once it can take input */
     bool has_begun;
     bool has_ended;
+    atomic_bool is_closed[STREAMS];
 };
 
 #define AUTO_SCRIPT_RUN AUTO(script_run_clear)
@@ -34,6 +35,8 @@ struct script_run {
 void script_run_init(struct script_run *run);
 /* Returns the exit status. Logs its failures, but for those that remote_script.h names. */
 int script_run_follow(struct script_run *run);
+/* Logs that the command was killed because its input would have had a gap. */
+int script_run_fail_for_input(const struct script_run *run);
 void script_run_clear(struct script_run *run);
 
 /* For other threads. Each waits until the script has begun, and gives -EPIPE once it has ended. */
@@ -42,6 +45,8 @@ int script_run_end_input(struct script_run *run);
 int script_run_resize(struct script_run *run, struct terminal_size size);
 /* This also reaches what a command has left behind. */
 int script_run_signal(struct script_run *run, int signal);
+/* For an output that nobody reads any more. */
+void script_run_close_output(struct script_run *run, size_t stream);
 /* Stops waiting for the script. */
 void script_run_cancel(struct script_run *run);
 

@@ -87,6 +87,8 @@ static void *listen_to_client(void *argument)
             service->was_terminated = true;
         if (signal > 0 && sigabbrev_np(signal))
             script_run_signal(&service->run, signal);
+        else if (msg.kind == MSG_CLOSE_OUTPUT)
+            script_run_close_output(&service->run, msg.body.data[0] != 0);
         else if (msg.kind >= MSG_INPUT && msg.kind <= MSG_RESIZE)
             remote_msg_send(service->queue[1], msg.kind, msg.body.data, msg.body.length);
     }
@@ -109,7 +111,7 @@ static int follow(struct script_service *service)
     if (service->run.kind == WRAPPER_REPEATABLE)
         return -EAGAIN;
     log_forward(service->input_failure);
-    return fail(-EIO, "the command's input could not be sent, so it was stopped");
+    return script_run_fail_for_input(&service->run);
 }
 
 static void answer(struct script_service *service, int result, const char *messages)
@@ -183,6 +185,8 @@ void script_serve(int client, const json_t *request)
     if (get_sandbox(request, &service) < 0 ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, service.queue) < 0)
         return;
+    if (service.run.kind != WRAPPER_REPEATABLE)
+        remote_sandbox_note_command();
     const char *name = service.run.sandbox->handle.name;
     send_to_client(&service, MSG_STARTED, name, strlen(name));
     script_run_init(&service.run);

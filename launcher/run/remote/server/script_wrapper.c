@@ -56,10 +56,12 @@ static void add_run_function(struct buf *text, const struct script_wrapper *wrap
     buf_add_string(text, "mark \"$pid\"\n(\nexec 2>&3 3>&-\n");
     buf_add_string(text, has_files ? "export " MARK_VARIABLE "=\"$token\"\n" : "");
     buf_add_string(text, "GYM_NOTE=$file.note\neval \"$script\"\n)\nstatus=$?\nnote=\n");
+    /* Either stream may have been closed, so each has the result. */
+    buf_add_string(text, "trap '' PIPE\n");
     if (has_files)
         buf_add_string(text, "echo \"$status\" >>\"$file\"\n"
                              "[ ! -f \"$file.note\" ] || note=$(head -c 8192 \"$file.note\")\n");
-    buf_add_string(text, kind == WRAPPER_TERMINAL ? "" : "mark '' >&3\n");
+    buf_add_string(text, kind == WRAPPER_TERMINAL ? "" : "mark \"$status $note\" >&3\n");
     buf_add_string(text, "mark \"$status $note\"\n}\n");
 }
 
@@ -121,7 +123,7 @@ static void take_marker(struct script_wrapper *wrapper, size_t stream, const cha
 
     if (stream == 0 && !state->has_begun) {
         wrapper->pid = (unsigned)number;
-    } else if (stream == 0) {
+    } else if (state->has_begun && !wrapper->note) {
         wrapper->status = (int)(number & 0xff);
         wrapper->note = xstrdup(rest + (*rest == ' '));
     }
@@ -207,6 +209,17 @@ char *wrapper_status_script(const struct script_wrapper *wrapper)
     return xasprintf("sed -n 2p " FILES "/%s", wrapper->token);
 }
 
+/* A shell would comment on a death by another signal. */
+char *wrapper_close_script(const struct script_wrapper *wrapper, size_t stream)
+{
+    return xasprintf("kill -s INT $(grep -ls '%s[.]%zu' /proc/[0-9]*/cmdline | tr -cs 0-9 ' ')",
+                     wrapper->token, stream);
+}
+
+/*
+ * Older processes go first, or a shell could start its next command when its child dies. What was
+ * started with sudo takes signals only from root.
+ */
 char *wrapper_signal_script(const struct script_wrapper *wrapper, int signal)
 {
     return xasprintf(
@@ -222,7 +235,10 @@ char *wrapper_signal_script(const struct script_wrapper *wrapper, int signal)
         "1\n"
         "} while (grew)\n"
         "for (pid in found) print pid\n"
-        "}')\n"
-        "[ -z \"$pids\" ] || { kill -s %s $pids; kill -s CONT $pids; }\n",
+        "}' | sort -n)\n"
+        "send='for pid; do kill -s %s $pid && kill -s CONT $pid ||\n"
+        "[ ! -d /proc/$pid ] || echo $pid; done'\n"
+        "refused=$(/bin/sh -c \"$send\" - $pids)\n"
+        "[ -z \"$refused\" ] || sudo -n /bin/sh -c \"$send\" - $refused\n",
         wrapper ? wrapper->token : "", wrapper ? wrapper->pid : 0, sigabbrev_np(signal));
 }

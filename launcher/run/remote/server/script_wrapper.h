@@ -30,7 +30,7 @@ struct script_wrapper {
     char *token; /* names its markers and its files */
     struct stream_state streams[STREAMS];
     unsigned pid; /* of the parent of all that the script starts; 0 until it has begun */
-    int status;   /* once standard output has ended */
+    int status;   /* once a stream has ended */
     char *note;   /* likewise: what the script has written to $GYM_NOTE */
 };
 
@@ -69,5 +69,7 @@ enum recovery {
 char *wrapper_recovery_script(struct script_wrapper *wrapper);
 /* Prints the exit status of a command that has ended, or nothing. */
 char *wrapper_status_script(const struct script_wrapper *wrapper);
+/* Kills a stream's tee, so that what the command writes there meets a broken pipe. */
+char *wrapper_close_script(const struct script_wrapper *wrapper, size_t stream);
 /* Signals all that the script has started. With NULL, all that any command has. */
 char *wrapper_signal_script(const struct script_wrapper *wrapper, int signal);

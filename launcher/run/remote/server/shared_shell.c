@@ -28,6 +28,32 @@ void shared_shell_release(struct shared_shell **shell)
     free(shared);
 }
 
+int shared_shell_write(struct shared_shell *shell, const struct buf *bytes)
+{
+    shell->has_input = true;
+    return shell->shell->sandbox->cloud->write(shell->shell, bytes->data, bytes->length);
+}
+
+int shared_shell_end_input(struct shared_shell *shell)
+{
+    shell->has_input_ended = true;
+    return shell->shell->sandbox->cloud->end_input(shell->shell);
+}
+
+/* The end of the input can be sent twice, but its bytes cannot. */
+static int reattach(struct shared_shell *shared)
+{
+    struct cloud_shell *shell = shared->shell;
+    const struct cloud *cloud = shell->sandbox->cloud;
+    bool is_in_doubt = cloud->has_unconfirmed_input && cloud->has_unconfirmed_input(shell);
+    int r = is_in_doubt && shared->has_input ? -ECONNRESET : cloud->reattach(shell);
+
+    if (r == 0 && is_in_doubt && shared->has_input_ended)
+        cloud->end_input(shell);
+    shared->has_lost_input = r < 0 && r != -ESRCH;
+    return r;
+}
+
 static void *drain(void *argument)
 {
     AUTO(shared_shell_release) struct shared_shell *shared = argument;
@@ -35,11 +61,10 @@ static void *drain(void *argument)
     const struct cloud *cloud = shell->sandbox->cloud;
     struct shell_event event = {0};
 
-    for (int r = shared->reattaches ? cloud->reattach(shell) : 0;
-         r == 0 && event.kind != SHELL_ENDED;) {
+    for (int r = shared->reattaches ? reattach(shared) : 0; r == 0 && event.kind != SHELL_ENDED;) {
         r = cloud->read(shell, &event);
         if (r == -ECONNRESET && sleep(REATTACH_PAUSE_S) == 0)
-            r = cloud->reattach(shell);
+            r = reattach(shared);
     }
     /* A thread that still writes would wait for ever. */
     cloud->cancel(shell);

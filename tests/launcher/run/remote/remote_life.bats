@@ -92,6 +92,98 @@ kill_everything() {
     assert_nothing_left
 }
 
+@test "a command whose reader has gone meets a broken pipe, and keeps its other output and its status" {
+    local script='trap "" PIPE; while echo y; do sleep 0.01; done 2>/dev/null; echo after >&2; exit 4'
+    run -4 --separate-stderr bash -o pipefail -c 'gym run -q -- sh -c "$1" | head -1' - "$script"
+    assert_equal "$output $stderr" "y after"
+    [[ ${SOAK-} ]] || return 0
+    cloud_use_busybox
+    run -141 bash -o pipefail -c 'gym run -q -- yes | head -1'
+    run -141 bash -o pipefail -c 'gym run -q -- sh -c "yes >&2" 2>&1 >/dev/null | head -1'
+}
+
+@test "input around a broken stream arrives whole, or the command is stopped" {
+    only_in_soak
+    seq 100000 >"$SCRATCH/in"
+    gym run -q -- sh -c "read -r _; echo ready; $AWAIT_GO; wc -l" <"$SCRATCH/in" \
+        >"$SCRATCH/out" 2>"$SCRATCH/err" 3>&- &
+    GYM_PID=$!
+    wait_until said ready
+    cloud_drop_streams
+    if [[ $CLOUD == e2b ]]; then
+        go
+        finish 0
+        said 99999
+    else
+        finish 125
+        assert_contains "$(<"$SCRATCH/err")" "input may not have reached"
+    fi
+    assert_nothing_left
+}
+
+@test "a terminal that dies without a status is not asked for again" {
+    only_in_soak
+    run -125 script -qec "gym run -q -- sh -c 'kill -KILL \$PPID'" /dev/null </dev/null
+    assert_contains "$output" "cut off"
+    assert_equal "$(cloud_count_requests '/Connect$')" 0
+}
+
+@test "Ctrl-C does not wait for the first upload, and more of them do not wait for the cloud" {
+    only_in_soak
+    [[ $CLOUD == e2b ]] || skip "the faults name E2B's requests"
+    need_isolation
+    start_until_it_hangs 'POST .*/SendInput$'
+    kill -INT -- "-$GYM_PID"
+    finish 130
+    assert_nothing_left
+    start_until_it_hangs "${CREATES[$CLOUD]}"
+    wait_until interrupt_ends_gym
+    finish 130
+    kill -KILL "$(pgrep -x gym-remote)"
+}
+
+start_until_it_hangs() {
+    cloud_forget_requests
+    cloud_fault hang "$1"
+    set -m
+    env --default-signal gym run -- true </dev/null 2>"$SCRATCH/err" 3>&- &
+    GYM_PID=$!
+    set +m
+    wait_until was_requested "$1"
+}
+
+was_requested() {
+    (($(cloud_count_requests "$1") > 0))
+}
+
+interrupt_ends_gym() {
+    kill -INT -- "-$GYM_PID" 2>/dev/null || true
+    is_gone "$GYM_PID"
+}
+
+@test "a hang-up during the last fetch keeps no sandbox" {
+    only_in_soak
+    need_isolation
+    program "$SCRATCH/opencode" '[ "$1" != --version ] || exec echo 1.19.5
+        /.gym/gymsh -c "echo 1 >a; sleep 601 >/dev/null 2>&1 &"
+        echo ready; until [ -e next ]; do sleep 0.05; done'
+    OPENCODE_BIN=$SCRATCH/opencode gym run -q -n work prompt </dev/null >"$SCRATCH/out" \
+        2>"$SCRATCH/err" 3>&- &
+    GYM_PID=$!
+    wait_until said ready
+    local transfer sleeper
+    transfer=$(pgrep -x gym-transfer)
+    sleeper=$(pgrep -fx 'sleep 601')
+    kill -STOP "$transfer"
+    touch next
+    wait_until is_gone "$sleeper"
+    kill -HUP "$GYM_PID"
+    kill -CONT "$transfer"
+    wait "$GYM_PID" || true
+    assert_file "$SESSIONS/work/upper/a" 1
+    assert_nothing_left
+}
+
 @test "a rate limit, a server's error and a lost answer make one sandbox; a bad key ends the run" {
     cloud_fault 429:0 "${CREATES[$CLOUD]}"
     cloud_fault 503 "${CREATES[$CLOUD]}"
@@ -161,7 +253,51 @@ kill_everything() {
     assert_contains "$output" 5000
     assert_nothing_left
     run -125 gym run -n other --max-file-size 4K -- sh -c 'head -c 5000 /dev/zero >big'
+    mv "$SESSIONS/other" "$SCRATCH"
+    run -0 gym list
+    assert_contains "$output" "may be billed"
+    mv "$SCRATCH/other" "$SESSIONS"
     gym discard -y -n other
+    assert_nothing_left
+}
+
+@test "a kept sandbox stays kept through a failed take-over, and gym says if it could not ask for that" {
+    only_in_soak
+    [[ $CLOUD == daytona ]] || skip "the faults name Daytona's requests"
+    run -125 gym run -n work --max-file-size 4K -- sh -c 'head -c 5000 /dev/zero >big'
+    cloud_fault 400 'network-settings$' -1
+    run -125 gym run -n work -- true
+    refute_contains "$output" "30 minutes"
+    cloud_pass_time 3600
+    cloud_has 1
+    cloud_fault 400 '/ttl/10080$' -1
+    run -125 gym run -n work -- true
+    assert_contains "$output" "may delete it within 30 minutes"
+}
+
+@test "a sandbox that another key does not see stays on record" {
+    only_in_soak
+    run -125 gym run -n work --max-file-size 4K -- sh -c 'head -c 5000 /dev/zero >big'
+    gym limit -n work --max-file-size 1M
+    # A second mock stands for the other account.
+    (
+        cloud_setup "$CLOUD"
+        trap cloud_teardown EXIT
+        run -125 gym run -n work -- true
+        assert_contains "$output" "was made with another key"
+    )
+    gym run -n work -- test -s big
+    assert_nothing_left
+}
+
+@test "a sprite that appears after its create has failed is deleted by the next command" {
+    only_in_soak
+    [[ $CLOUD == sprites ]] || skip "$CLOUD deletes it by itself"
+    cloud_fault reset "${CREATES[$CLOUD]}"
+    run -125 inside true
+    curl -sSf -H "Authorization: Bearer $SPRITES_TOKEN" "$SPRITES_API_URL/v1/sprites" \
+        --json "{\"name\": \"$(ls "$XDG_STATE_HOME/gym/remote")\"}"
+    gym list
     assert_nothing_left
 }
 
