@@ -91,8 +91,9 @@ If the sandbox expires
 If the last fetch fails
 	As when the quota is full, or the cloud is out of reach. gym keeps the sandbox, names it and
 	exits with 125. The session's next run in that mode fetches the changes, as *gym resume* does.
-	*gym discard* deletes the sandbox with the session. Ctrl-C during the last fetch keeps it too.
-	If the cloud could not be told to keep it, gym says so, and the 30 minutes still run.
+	*gym discard* deletes the sandbox with the session, and *gym restore* does not bring those
+	changes back. Ctrl-C during the last fetch keeps the sandbox too. If the cloud could not be told
+	to keep it, gym says so, and the 30 minutes still run.
 
 If the key or the API's address has changed
 	A key of another account does not see the sandbox. So gym takes a sandbox for gone only on the
@@ -104,10 +105,12 @@ gym repeats a request a few times after a rate limit or a server's error, and th
 A refused key or an unknown image ends the run.
 
 A command never runs twice. If its stream breaks, gym reads the rest from a copy in the sandbox,
-which holds the first 32 MiB of each output. If output is lost all the same, or the command's
-changes cannot be fetched, gym says so, and the status is 125 and not 0. If input may have been lost,
-gym kills the command, so that it never reads past a gap. At Daytona and Sprites that is any input
-of the 15 seconds or so before the break.
+which holds the first 32 MiB of each output. It waits a minute for a cloud that is out of reach. If
+output is lost all the same, or the command's changes cannot be fetched, gym says so, and the status
+is 125 and not 0.
+
+If input may have been lost, gym kills the command, so that it never reads past a gap. At Daytona
+and Sprites that is any input of the 15 seconds or so before the break.
 
 # SEE ALSO
 

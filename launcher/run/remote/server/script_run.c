@@ -1,6 +1,7 @@
 #include "run/remote/server/script_run.h"
 
 #include "lib/alloc.h"
+#include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/units.h"
 #include "run/remote/server/shared_shell.h"
@@ -12,6 +13,7 @@
 enum {
     ATTEMPTS = 3,
     RECOVERY_PAUSE_MS = 250,
+    MAX_OUTAGE_MS = 60 * 1000,
     /* Of a script of gym's own. A spool is smaller. */
     MAX_COLLECTED = 128 << 20,
 };
@@ -186,17 +188,33 @@ static int kill_script(const struct script_run *run)
     return r < 0 ? r : 0;
 }
 
+/* A command may have run for long, so it is not given up over a short outage. */
+static int read_spools(struct script_run *run, struct buf (*output)[STREAMS])
+{
+    AUTO_FREE char *text = wrapper_recovery_script(&run->wrapper);
+
+    for (int64_t deadline = monotonic_ms() + MAX_OUTAGE_MS;; sleep(1)) {
+        struct log_capture capture;
+        log_capture_begin(&capture);
+        int r = call(run->sandbox, text, output);
+        AUTO_FREE char *messages = log_capture_end(&capture);
+        if (r >= 0 || r == -ESTALE)
+            return r;
+        if (monotonic_ms() > deadline || (r != -EIO && r != -ECONNRESET && r != -ETIMEDOUT)) {
+            log_forward(messages);
+            return fail(r, "the command may have run, or still be running at %s", title(run));
+        }
+    }
+}
+
 /* Follows the spools in place of the streams. -EAGAIN if the command has never begun. */
 static int recover(struct script_run *run)
 {
     for (;; usleep(RECOVERY_PAUSE_MS * 1000)) {
         AUTO(streams_clear) struct buf output[STREAMS] = {0};
-        AUTO_FREE char *text = wrapper_recovery_script(&run->wrapper);
-        int r = call(run->sandbox, text, &output);
+        int r = read_spools(run, &output);
         if (r < 0)
-            return r == -ESTALE
-                       ? r
-                       : fail(r, "the command may have run, or still be running at %s", title(run));
+            return r;
         /* The command itself may have removed its files. */
         if (r == RECOVERY_NEVER_RAN && !run->has_begun)
             return -EAGAIN;

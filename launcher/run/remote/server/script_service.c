@@ -76,6 +76,20 @@ static void *write_input(void *argument)
     return NULL;
 }
 
+/* Who has pressed Ctrl-C must learn that the command goes on. */
+static void pass_signal(struct script_service *service, int signal)
+{
+    struct log_capture capture;
+
+    log_capture_begin(&capture);
+    int r = script_run_signal(&service->run, signal);
+    if (r < 0 && r != -ESTALE)
+        log_error("SIG%s has not reached the command", sigabbrev_np(signal));
+    AUTO_FREE char *messages = log_capture_end(&capture);
+    if (*messages)
+        send_to_client(service, MSG_NOTICE, messages, strlen(messages));
+}
+
 static void *listen_to_client(void *argument)
 {
     struct script_service *service = argument;
@@ -86,7 +100,7 @@ static void *listen_to_client(void *argument)
         if (signal == SIGTERM)
             service->was_terminated = true;
         if (signal > 0 && sigabbrev_np(signal))
-            script_run_signal(&service->run, signal);
+            pass_signal(service, signal);
         else if (msg.kind == MSG_CLOSE_OUTPUT)
             script_run_close_output(&service->run, msg.body.data[0] != 0);
         else if (msg.kind >= MSG_INPUT && msg.kind <= MSG_RESIZE)

@@ -1,13 +1,17 @@
 #include "run/remote/server/spare_shells.h"
 
 #include "lib/alloc.h"
+#include "lib/clock.h"
 #include "lib/log.h"
+#include "run/remote/clouds/api.h"
 #include "run/remote/server/script_wrapper.h"
 #include "run/remote/server/threads.h"
 
 enum {
     SPARES = 3, /* an upload, a command and a fetch */
     MAX_AGE_S = SPARES_REFRESH_S * 3 / 2,
+    OPEN_ATTEMPTS = 5,
+    OPEN_RETRY_MS = 10 * 1000,
 };
 
 struct spare {
@@ -88,21 +92,31 @@ static struct cloud_shell *take_ready(struct remote_sandbox *sandbox)
     return spare ? spare->shell : NULL;
 }
 
-/* A sandbox may have been put to sleep while this machine was, so the first failure is not told. */
+/*
+ * No shell can run a script twice, so any failure may be tried again. The check also wakes a
+ * sandbox that was put to sleep while this machine was.
+ */
 static int open_shell(struct remote_sandbox *sandbox, const char *command,
                       const struct terminal_size *terminal, struct cloud_shell **shell)
 {
     const struct cloud *cloud = sandbox->handle.cloud;
-    struct log_capture capture;
+    int64_t deadline = monotonic_ms() + OPEN_RETRY_MS;
 
-    log_capture_begin(&capture);
-    int r = cloud->open(&sandbox->handle, command, terminal, shell);
-    free(log_capture_end(&capture));
-    if (r == 0)
-        return 0;
-    r = remote_sandbox_check(sandbox) ?: cloud->open(&sandbox->handle, command, terminal, shell);
-    return r == -ENOENT ? fail(-EIO, "the sandbox at %s does not answer; try again", cloud->title)
-                        : r;
+    for (int count = 0;; count++) {
+        bool is_last = count + 1 == OPEN_ATTEMPTS || (count > 0 && monotonic_ms() > deadline);
+        struct log_capture capture;
+        log_capture_begin(&capture);
+        int r = cloud->open(&sandbox->handle, command, terminal, shell);
+        AUTO_FREE char *messages = log_capture_end(&capture);
+        if (r == -ENOENT && is_last)
+            return fail(-EIO, "the sandbox at %s does not answer; try again", cloud->title);
+        if (r < 0 && is_last)
+            log_forward(messages);
+        if (r == 0 || is_last || (r = remote_sandbox_check(sandbox)) < 0)
+            return r;
+        if (count > 0)
+            cancellation_wait(NULL, backoff_ms(count));
+    }
 }
 
 int spares_take(struct remote_sandbox *sandbox, struct cloud_shell **shell)

@@ -92,6 +92,20 @@ kill_everything() {
     assert_nothing_left
 }
 
+@test "a command outlives a short outage, and a signal that cannot be sent is told" {
+    only_in_soak
+    start_run "echo ready; $AWAIT_GO; echo done" -q
+    cloud_fault 503 '/Start$|/exec|/process/pty$' -1
+    cloud_drop_streams
+    kill -INT -- "-$GYM_PID"
+    wait_until grep -q 'SIGINT has not reached the command' "$SCRATCH/err"
+    cloud_clear_faults
+    go
+    wait_until said "done"
+    wait "$GYM_PID"
+    assert_nothing_left
+}
+
 @test "a command whose reader has gone meets a broken pipe, and keeps its other output and its status" {
     local script='trap "" PIPE; while echo y; do sleep 0.01; done 2>/dev/null; echo after >&2; exit 4'
     run -4 --separate-stderr bash -o pipefail -c 'gym run -q -- sh -c "$1" | head -1' - "$script"
@@ -246,6 +260,8 @@ interrupt_ends_gym() {
     assert_contains "$output" "gym resume -n work"
     run -0 gym status -n work --json
     assert_json .spent false
+    gym merge -n work
+    gym gc
     cloud_has 1
     gym limit -n work --max-file-size 1M
     program "$SCRATCH/opencode" '[ "$1" != --version ] || exec echo 1.19.5; wc -c <big'
