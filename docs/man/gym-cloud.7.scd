@@ -47,7 +47,49 @@ make the project's directory, if need be with *sudo*. Commands run in bash if th
 
 # FILES
 
-TRANSFER
+The agent's file tools work on the view, and its commands on a copy at the same path. What has
+changed in the view goes up before each command. What a command changes comes back after it, and
+every few seconds while it runs. The first upload shows its size and progress.
+
+What goes up
+	The files that git tracks or does not ignore, as the view has them. A file that is ignored or
+	hidden never does, nor does an untracked dependency folder such as node_modules. A tracked file
+	is never hidden, so it goes up whatever it holds.
+
+What comes back
+	All changes in the project, within the session's quotas, except for dependency and build
+	folders. Those are the folders that git ignores or that *large* names (see *gym.ini*(5)), unless
+	they hold a file that is tracked or has gone up. They stay remote, and end with the sandbox.
+
+If both sides change a file
+	As when you edit it during a command. The view's version stays, and the command's lands beside
+	it as _NAME_.remote. The agent is told. A deletion never wins over an edit.
+
+If a command removes or moves a folder
+	Your ignored and hidden files in it stay where they are, since the command never had them.
+
+At a merge
+	gym cannot see what a remote command reads, so each version that has gone up counts as read; see
+	YOUR OWN WORK in *gym-merge*(7). If the agent writes an old copy over your edit, that is a
+	conflict. If it overwrites an untracked file of yours unread, that is an ordinary change.
+
+Modes, symlinks and modification times are kept. Owners, extended attributes, hard links and special
+files are not.
+
+# GIT
+
+Each repository in the project has a remote one, with the same HEAD and index. Commits, branches,
+tags, stashes and the index come back to the view.
+
+The history is shallow: 20 commits of HEAD, of main or master, and of the 10 latest branches. Your
+name, email and excludes go up. Your stashes, hooks, remotes and other settings do not. Where the
+history has a file that gym would hide, or that you now have and ignore, a short note takes its
+place.
+
+If a branch moves on both sides, yours stays, and the agent's becomes _BRANCH_.remote.
+
+An unfinished rebase stays on its own side, and so do the reflogs. A commit that no ref leads to
+when its command ends does not come back.
 
 # COMMANDS
 
