@@ -194,10 +194,14 @@ static int print_big(struct changeset *changeset, const struct filepair *pair)
 int diff_print_patch(const struct review *review, const struct diff_options *options)
 {
     AUTO_FILEPAIRS struct filepairs pairs = {0};
-    int r = filepairs_compare(review, "--binary", options, &pairs);
     bool has_shown = false;
+    int r = 0;
 
+    filepairs_start(review, "--binary", options, &pairs);
     for (size_t i = 0; r == 0 && i < pairs.items.count && !ferror(stdout); i++) {
+        r = filepairs_compare(&pairs, i);
+        if (r < 0)
+            return r;
         const struct filepair *pair = pairs.items.items[i];
         bool edited = pairs.line && filepairs_names(pairs.line, i);
         if (pair->left_out || !(pair->is_big || edited || filepair_has_new_name_or_mode(pair)))

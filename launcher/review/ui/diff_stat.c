@@ -42,13 +42,16 @@ static struct line_counts read_counts(struct filepairs *pairs, size_t index)
     return counts;
 }
 
-static void count_lines(struct filepairs *pairs, struct line_counts_vec *files)
+static int count_lines(struct filepairs *pairs, struct line_counts_vec *files)
 {
     const struct change *last = NULL;
     struct line_counts *counts = NULL;
 
     VEC_EACH (const struct filepair *, pair, &pairs->items) {
         const struct change *change = pair->new ? pair->new : pair->old;
+        int r = filepairs_compare(pairs, pair_at);
+        if (r < 0)
+            return r;
         struct line_counts own = read_counts(pairs, pair_at);
         if (pair->left_out ||
             !(own.binary || own.added || own.removed || filepair_has_new_name_or_mode(pair)))
@@ -64,6 +67,7 @@ static void count_lines(struct filepairs *pairs, struct line_counts_vec *files)
         counts->removed += own.removed;
         last = change;
     }
+    return 0;
 }
 
 static void print_bar(enum color color, char sign, size_t lines, size_t max)
@@ -133,12 +137,9 @@ static int count_files(const struct review *review, bool ignores_space,
 {
     AUTO_FILEPAIRS struct filepairs pairs = {0};
     const struct diff_options by_lines = {.ignores_space = ignores_space};
-    int r = filepairs_compare(review, "--numstat", &by_lines, &pairs);
 
-    if (r < 0)
-        return r;
-    count_lines(&pairs, files);
-    return 0;
+    filepairs_start(review, "--numstat", &by_lines, &pairs);
+    return count_lines(&pairs, files);
 }
 
 int diff_count(const struct review *review, struct diff_totals *totals)

@@ -9,6 +9,12 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
+
+enum {
+    /* So the first lines come soon, and the copies are gone before they reach the disk. */
+    BATCH_SIZE = 1000
+};
 
 static void warn_left_out(const struct change *change, const char *reason)
 {
@@ -141,6 +147,8 @@ static int run_diff(const struct tmpdir *tmpdir, const char *const *args, struct
         return fail_errno(status, "a diff needs the git program, which did not run");
     if (status > 1)
         return fail(-EIO, "git diff failed with status %d; is %s full?", status, tmpdir->dir);
+    if (pairs->diff_output)
+        fclose(pairs->diff_output);
     pairs->diff_output = allocated(fdopen(take_fd(&fd), "r"));
     filepairs_seek(pairs, 0);
     return 0;
@@ -155,31 +163,36 @@ void filepairs_list(const struct review *review, struct filepairs *pairs)
         add_change(pairs, change);
 }
 
-int filepairs_compare(const struct review *review, const char *format,
-                      const struct diff_options *options, struct filepairs *pairs)
+void filepairs_start(const struct review *review, const char *format,
+                     const struct diff_options *options, struct filepairs *pairs)
 {
-    AUTO_OWNED struct strvec args = {0};
+    filepairs_list(review, pairs);
+    pairs->changeset = review->changeset;
+    add_diff_args(&pairs->diff_args, format, options);
+}
+
+int filepairs_compare(struct filepairs *pairs, size_t index)
+{
     AUTO_TMPDIR struct tmpdir tmpdir = {0};
 
-    filepairs_list(review, pairs);
-    if (pairs->items.count == 0)
+    if (index < pairs->compared)
         return 0;
-
     int r = tmpdir_open(&tmpdir);
     if (r < 0)
         return r;
     if (mkdirat(tmpdir.fd, "a", 0700) < 0 || mkdirat(tmpdir.fd, "b", 0700) < 0)
         return fail_errno(negative_errno(), "cannot write to %s", tmpdir.dir);
-    VEC_EACH (struct filepair *, pair, &pairs->items) {
+    pairs->compared = MIN(index + BATCH_SIZE, pairs->items.count);
+    for (; index < pairs->compared; index++) {
+        struct filepair *pair = pairs->items.items[index];
         if (has_same_contents(pair))
             continue;
         if (has_big_side(pair))
-            compare_big(review->changeset, pair);
-        else if ((r = write_pair(&tmpdir, review->changeset, pair, pair_at)) < 0)
+            compare_big(pairs->changeset, pair);
+        else if ((r = write_pair(&tmpdir, pairs->changeset, pair, index)) < 0)
             return r;
     }
-    add_diff_args(&args, format, options);
-    return run_diff(&tmpdir, WORDS_OF(&args), pairs);
+    return run_diff(&tmpdir, WORDS_OF(&pairs->diff_args), pairs);
 }
 
 void filepairs_advance(struct filepairs *pairs)
@@ -208,6 +221,7 @@ bool filepairs_names(const char *text, size_t index)
 void filepairs_clear(struct filepairs *pairs)
 {
     vec_free_items(&pairs->items);
+    vec_free_items(&pairs->diff_args);
     free(pairs->line);
     if (pairs->diff_output)
         fclose(pairs->diff_output);

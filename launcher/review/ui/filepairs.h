@@ -21,7 +21,10 @@ DEFINE_VEC(filepair_vec, struct filepair);
 
 struct filepairs {
     struct filepair_vec items;
-    FILE *diff_output; /* in the order of `items`; silent on equal contents */
+    struct changeset *changeset;
+    struct strvec diff_args;
+    size_t compared;   /* how many of `items` */
+    FILE *diff_output; /* for the last batch, in order; silent on equal contents */
     char *line;        /* the current line of `diff_output`, or NULL at its end */
     size_t length;
     size_t capacity;
@@ -31,12 +34,11 @@ struct filepairs {
 
 /* Fills `items` from the listed changes that are selected, the sensitive ones first. */
 void filepairs_list(const struct review *review, struct filepairs *pairs);
-/*
- * Lists and compares the pairs. `format` is an option of `git diff`. Warns of what a patch cannot
- * carry, and logs its failures.
- */
-int filepairs_compare(const struct review *review, const char *format,
-                      const struct diff_options *options, struct filepairs *pairs);
+/* Lists them to be compared. `format` is an option of `git diff`. Warns of what a patch lacks. */
+void filepairs_start(const struct review *review, const char *format,
+                     const struct diff_options *options, struct filepairs *pairs);
+/* Call it for each pair in turn: it compares a batch where one begins. Logs its failures. */
+int filepairs_compare(struct filepairs *pairs, size_t index);
 /* Whether the pair differs in more than its contents. */
 bool filepair_has_new_name_or_mode(const struct filepair *pair);
 /*
