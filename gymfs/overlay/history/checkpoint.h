@@ -117,7 +117,7 @@ int session_copy_checkpoint(struct session *from, const struct rewind_request *r
                             struct session *to);
 /* What the agent has yet to be told of a rewind or a fork, for the caller to free; or NULL. */
 char *session_take_notice(const struct session *session);
-/* Adds a few sentences to that, if there is room. */
+/* Adds a few sentences to that. If they are too many, a general one takes their place. */
 void session_add_notice(const struct session *session, const char *text);
 
 /* The daemon's side of those. Returns the reply, or NULL if the request is about something else. */

@@ -210,9 +210,12 @@ void session_add_notice(const struct session *session, const char *text)
     if (dir_fd < 0)
         return;
     read_file(dir_fd, HISTORY_NOTICE, MAX_NOTICE, &all);
-    buf_printf(&all, "%s%s", all.length > 0 ? " " : "", text);
-    if (all.length < MAX_NOTICE)
-        replace_file(dir_fd, HISTORY_NOTICE, all.data, all.length, false);
+    buf_printf(&all, "%s%s", all.length > 0 ? "\n" : "", text);
+    const char *notice =
+        all.length <= MAX_NOTICE
+            ? all.data
+            : "The user has changed many files. Read a file again before you rely on it.";
+    replace_file(dir_fd, HISTORY_NOTICE, notice, strlen(notice), false);
 }
 
 /*

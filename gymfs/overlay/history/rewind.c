@@ -152,22 +152,6 @@ static int rewind_git_dir(struct overlay *overlay, const struct rewind_plan *pla
                 : history_log_require(git_dir, request.number, &log);
 }
 
-/* The agent may be yet to hear of earlier rewinds, which this one need not cover. */
-static void add_notice(int dir_fd, const char *notice)
-{
-    AUTO_BUF struct buf text = {0};
-
-    if (read_file(dir_fd, HISTORY_NOTICE, MAX_NOTICE, &text) == 0 && text.length > 0)
-        buf_add_string(&text, "\n");
-    buf_add_string(&text, notice);
-    if (text.length > MAX_NOTICE) {
-        buf_clear(&text);
-        buf_add_string(&text, "The user has rewound many files. Read a file again before you rely "
-                              "on it.");
-    }
-    replace_file(dir_fd, HISTORY_NOTICE, text.data, text.length, false);
-}
-
 /* Even after a failure the plan must go, or it would later undo what is written from now on. */
 int rewind_finish(struct overlay *overlay, const struct rewind_plan *plan,
                   const struct rewind_watcher *watcher)
@@ -179,7 +163,7 @@ int rewind_finish(struct overlay *overlay, const struct rewind_plan *plan,
     r = r ?: restore_watched(overlay, plan, watcher);
     r = r ?: rewind_git_dir(overlay, plan, true);
     if (*plan->notice)
-        add_notice(dir_fd, plan->notice);
+        session_add_notice(overlay->session, plan->notice);
     history_take_as(overlay, &plan->checkpoint, plan->is_whole && r == 0);
     overlay->history->staying_bytes = 0;
     int synced = sync_moved(overlay, plan);
