@@ -183,3 +183,12 @@ assert_applies() {
     assert_contains "$output" "not in the patch: mode moved -> there (644 -> 666"
     refute_contains "$output" "mode script"
 }
+
+@test "a diff of more files than one batch holds has each file once, and applies" {
+    git_init
+    gym run -q -- bash -c 'for i in {1..2100}; do echo "$i" >"f$i"; done'
+    assert_contains "$(gym diff --stat | tail -1)" "2100 files"
+    gym diff >"$SCRATCH/patch"
+    git apply "$SCRATCH/patch"
+    assert_equal "$(cat f{1..2100})" "$(seq 2100)"
+}
