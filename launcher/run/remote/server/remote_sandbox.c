@@ -216,7 +216,7 @@ int remote_sandbox_get(const char *name, struct remote_sandbox **sandbox)
         r = take_over();
     if (r < 0)
         return r;
-    if (name && (!life.current || strcmp(name, life.record.name) != 0))
+    if (name && (!life.current || strcmp(name, life.current->handle.name) != 0))
         return -ESTALE;
     r = life.current ? 0 : create();
     *sandbox = life.current;
