@@ -26,16 +26,19 @@ copy_input() {
     done
 }
 
-# The FIFO on descriptor 4 is the lock on the terminal. Its one line counts what was sent since <w>.
+# The one newline in the FIFO on descriptor 4 is the lock on the terminal. That on 6 counts what was
+# sent since <w>. They are two, because readers that wait together would split a longer line.
 copy_output() {
     while text=$(dd bs=65536 count=1 | base64) && [ -n "$text" ]; do
-        read -r sent <&4
+        read -r _ <&4
+        read -r sent <&6
         if [ "$sent" -gt 450000 ]; then
             { printf '<w>' && read -r _ <&5; } 5<>"$fifo.resume"
             sent=0
         fi
         printf '<%s%s>' "$1" "$text"
-        echo "$((sent + ${#text} + 2048))" >&4
+        echo "$((sent + ${#text} + 2048))" >&6
+        echo >&4
     done
 }
 
@@ -45,11 +48,13 @@ done
 # /dev/shm comes first because it works on a full disk.
 for fifo in "/dev/shm/$id" "/tmp/$id" ''; do
     [ -n "$fifo" ] || exec sleep 1
-    mkfifo -m 600 "$fifo.in" "$fifo.out" "$fifo.err" "$fifo.lock" "$fifo.resume" && break
+    mkfifo -m 600 "$fifo.in" "$fifo.out" "$fifo.err" "$fifo.lock" "$fifo.sent" "$fifo.resume" &&
+        break
 done
 stty raw -echo -iexten || exec sleep 1
-exec 2>/dev/null 3<&0 4<>"$fifo.lock"
-echo 0 >&4
+exec 2>/dev/null 3<&0 4<>"$fifo.lock" 6<>"$fifo.sent"
+echo 0 >&6
+echo >&4
 printf '<%s>' "$id"
 
 # From a terminal, some shells' `read` takes more than its line. From a pipe, none does.
@@ -62,7 +67,8 @@ stderr_copier=$!
 
 # The command is no background job, which would ignore SIGINT. setsid keeps it from /dev/tty.
 unset TERM
-(exec $(command -v setsid) /bin/sh -c "$command" <"$fifo.in" >"$fifo.out" 2>"$fifo.err" 3<&- 4<&-)
+(exec $(command -v setsid) /bin/sh -c "$command" <"$fifo.in" >"$fifo.out" 2>"$fifo.err" \
+    3<&- 4<&- 6<&-)
 wait "$stdout_copier" "$stderr_copier"
 rm -f "$fifo".*
 

@@ -106,6 +106,14 @@ kill_everything() {
     assert_nothing_left
 }
 
+@test "two outputs that are written at once both arrive" {
+    only_in_soak
+    run -0 --separate-stderr timeout -k 5 60 gym run -q -- \
+        bash -c 'for i in {1..1000}; do echo "$i"; echo "$i" >&2; sleep 0.004; done' </dev/null
+    assert_equal "$output" "$(seq 1000)"
+    assert_equal "$stderr" "$(seq 1000)"
+}
+
 @test "a command whose reader has gone meets a broken pipe, and keeps its other output and its status" {
     local script='trap "" PIPE; while echo y; do sleep 0.01; done 2>/dev/null; echo after >&2; exit 4'
     run -4 --separate-stderr bash -o pipefail -c 'gym run -q -- sh -c "$1" | head -1' - "$script"
