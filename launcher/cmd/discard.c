@@ -11,6 +11,7 @@
 #include "review/ui/status.h"
 #include "review/ui/status_list.h"
 #include "run/lifecycle/lifecycle.h"
+#include "session/remote_record.h"
 
 #include <string.h>
 
@@ -99,6 +100,11 @@ static int discard_some(const struct review_args *args)
     return 0;
 }
 
+static bool has_kept_sandbox(const struct session *session)
+{
+    return session_has_remote_work(session) && !session_is_running(session);
+}
+
 /* A session that cannot be reviewed, say because its project is gone, can still go. */
 static int confirm_everything(const struct review_args *args)
 {
@@ -111,6 +117,9 @@ static int confirm_everything(const struct review_args *args)
         status_list_print_pending(stderr, &review, true);
     }
     summary_print_kept(stderr, args->session, true);
+    if (has_kept_sandbox(args->session))
+        fputs("Its remote sandbox has changes that were never fetched, which no trash keeps.\n",
+              stderr);
     return confirm(args, "all of the session", args->session->name);
 }
 
@@ -128,6 +137,7 @@ static int discard_session(const struct review_args *args, struct session *sessi
         printf("Kept the session %s, which is running.\n", name);
         return 0;
     }
+    bool loses_remote_work = !running && session_has_remote_work(session);
     r = args->now ? 0 : trash_session(session);
     if (r < 0)
         return r;
@@ -137,6 +147,8 @@ static int discard_session(const struct review_args *args, struct session *sessi
     printf(running ? "Emptied the session %s, which goes on running.\n"
                    : "Removed the session %s.\n",
            name);
+    if (loses_remote_work)
+        puts("What its remote sandbox still held is deleted, and cannot be restored.");
     if (!args->now && !args->all)
         print_restore_advice(session);
     return 0;

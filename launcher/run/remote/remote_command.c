@@ -48,6 +48,7 @@ struct remote_command {
     struct upload_request upload;
     struct winsize size;
     bool has_terminal;
+    bool was_sent;
     char *note; /* what the script has written to $GYM_NOTE */
 };
 
@@ -126,6 +127,7 @@ static int run_once(struct remote_command *command, const char *text)
     r = r ?: script_start(command->dir_fd, &request, &script);
     if (r < 0)
         return r;
+    command->was_sent = true;
     r = stream_relay(&script, &request, command->has_terminal ? command->transfer : -1);
     if (r >= 0)
         command->note = TAKE_PTR(script.note);
@@ -142,10 +144,9 @@ static int run_and_fetch(struct remote_command *command, const char *text)
     }
     if (status == -ESTALE)
         log_error("each new sandbox is gone at once, so the command was not run");
-    if (status < 0)
-        return STATUS_FAILED;
+    int fetched = command->was_sent ? transfer_fetch(command->transfer) : 0;
     /* Success would make the caller count on files that are not there. */
-    return transfer_fetch(command->transfer) < 0 && status == 0 ? STATUS_FAILED : status;
+    return status < 0 || (status == 0 && fetched < 0) ? STATUS_FAILED : status;
 }
 
 /* An agent checks its directory on this side, which lacks the folders that stay remote. */

@@ -4,6 +4,7 @@ remote_server_sources = files(
   'remote_hosts.c',
   'remote_ports.c',
   'remote_sandbox.c',
+  'script_follow.c',
   'script_run.c',
   'script_service.c',
   'script_wrapper.c',

@@ -281,8 +281,11 @@ interrupt_ends_gym() {
     run -0 gym list
     assert_contains "$output" "may be billed"
     mv "$SCRATCH/other" "$SESSIONS"
-    gym discard -y -n other
+    run -0 gym discard -y -n other
+    assert_contains "$output" "cannot be restored"
     assert_nothing_left
+    gym restore -n other
+    inside 'test ! -e big' -n other
 }
 
 @test "a kept sandbox stays kept through a failed take-over, and gym says if it could not ask for that" {
