@@ -82,7 +82,7 @@ ODD_TREE='odd_tree() {
     begin_command build 'echo >built'
     in_view 'echo edit >source'
     end_command build
-    remotely_says 'ls -t source built | head -n 1' source
+    remotely_says 'stat -c "%y %n" source built | sort | sed -n "2s/.* //p"' source
 }
 
 @test "what is sent follows the change" {
@@ -122,6 +122,16 @@ ODD_TREE='odd_tree() {
     assert_contains "$output" "has lost the project's folder"
     remotely 'test -d dir; test -f a'
     assert_trees_alike
+}
+
+@test "a listing that loses its last one midway starts again" {
+    only_in_soak
+    start
+    program "$(cloud_root)/usr/local/bin/mkdir" 'case $1 in */new.*) rm -rf "${1%/*}"/list.* ;; esac
+        exec /bin/mkdir "$@"'
+    # The shells that were opened ahead have already found the real mkdir.
+    for name in a b c; do remotely_says "echo >$name" ""; done
+    view_says 'ls | xargs' "a b c"
 }
 
 @test "on a full disk an upload changes nothing, and a command can make room" {

@@ -57,8 +57,8 @@ save() {
 list() {
     last=$state/list.$known/entries
     new=$state/new.$$
-    if [ "$(list_checksum "$state/list.$known")" = "$known" ]; then
-        [ -n "$folders" ] || folders=$(cat "$state/list.$known/folders") || exit
+    if [ "$(list_checksum "$state/list.$known")" = "$known" ] &&
+        { [ -n "$folders" ] || folders=$(cat "$state/list.$known/folders"); }; then
         echo changes
     elif [ -n "$folders" ]; then
         last=/dev/null
@@ -72,7 +72,9 @@ list() {
         [ "$old" = "$state/list.$known" ] || [ ! -e "$old" ] || rm -rf "$old"
     done
     mkdir "$new" 2>/dev/null
-    walk | describe | { tee "$new/entries" 2>/dev/null || rm -rf "$new"; } | compare "$last" || exit
+    # A script from a broken connection may have removed the last listing by now.
+    walk | describe | { tee "$new/entries" 2>/dev/null || rm -rf "$new"; } | compare "$last" ||
+        { echo unknown; return; }
     echo "clock $(date +%s)"
     echo "end $(save 2>/dev/null)"
 }
