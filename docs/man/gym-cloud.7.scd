@@ -70,8 +70,9 @@ If a command removes or moves a folder
 
 At a merge
 	gym cannot see what a remote command reads, so each version that has gone up counts as read; see
-	YOUR OWN WORK in *gym-merge*(7). If the agent writes an old copy over your edit, that is a
-	conflict. If it overwrites an untracked file of yours unread, that is an ordinary change.
+	YOUR OWN WORK in *gym-merge*(7). If the agent writes or checks out an older version over your
+	edit, that is a conflict. If it overwrites an untracked file of yours unread, that is an ordinary
+	change.
 
 Modes, symlinks and modification times are kept. Owners, extended attributes, hard links and special
 files are not.
@@ -79,17 +80,19 @@ files are not.
 # GIT
 
 Each repository in the project has a remote one, with the same HEAD and index. Commits, branches,
-tags, stashes and the index come back to the view.
+tags, stashes and the index come back to the view. A merge can begin on one side and end on the
+other.
 
-The history is shallow: 20 commits of HEAD, of main or master, and of the 10 latest branches. Your
+The history is shallow: 20 commits of HEAD, of main or master, and of the 10 latest branches. It
+reaches back to where such a branch has left HEAD's line, if that takes under 500 commits. Your
 name, email and excludes go up. Your stashes, hooks, remotes and other settings do not. Where the
 history has a file that gym would hide, or that you now have and ignore, a short note takes its
 place.
 
 If a branch moves on both sides, yours stays, and the agent's becomes _BRANCH_.remote.
 
-An unfinished rebase stays on its own side, and so do the reflogs. A commit that no ref leads to
-when its command ends does not come back.
+An unfinished rebase stays on its own side, and gym says so. A commit that no ref leads to when its
+command ends does not come back.
 
 # COMMANDS
 

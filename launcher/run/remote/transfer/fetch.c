@@ -146,7 +146,7 @@ static int fetch_round(struct transfer *transfer, enum fetch_kind kind, int64_t 
 
     if (r == 0 && transfer->is_read_only)
         drop_changes(transfer);
-    r = r ?: fetch_files(transfer, kind, started, round);
+    r = r ?: git_fetch_removals(transfer) ?: fetch_files(transfer, kind, started, round);
     if (r != 0)
         return r == -ENOENT ? 1 : r;
     r = fetch_repositories(transfer, kind, started);
@@ -237,6 +237,8 @@ int fetch_changes(struct transfer *transfer, enum fetch_kind kind)
     if (r < 0)
         return r;
     folders_tell(transfer);
+    if (kind == FETCH_LAST)
+        git_tell_unfinished(transfer);
     tell_unfetched(transfer, &left);
     r = records_flush(&transfer->records);
     if (r < 0 || kind != FETCH_LAST || left.count == 0)

@@ -42,14 +42,14 @@ struct transfer_server {
     int64_t fetch_time;                 /* how long that took */
 };
 
-static void find_oldest_command(struct transfer_server *server)
+static void find_newest_command(struct transfer_server *server)
 {
-    uint64_t *oldest = &server->transfer.oldest_command;
+    uint64_t *newest = &server->transfer.newest_command;
 
-    *oldest = UINT64_MAX;
+    *newest = 0;
     VEC_EACH (const struct transfer_client *, client, &server->clients) {
         if (client->is_running && !client->is_typed)
-            *oldest = MIN(*oldest, client->upload);
+            *newest = MAX(*newest, client->upload);
     }
 }
 
@@ -76,7 +76,7 @@ static int fetch(struct transfer_server *server, enum fetch_kind kind)
     int64_t started = monotonic_ns();
     int r = transfer->records.sandbox ? -EAGAIN : 0;
 
-    find_oldest_command(server);
+    find_newest_command(server);
     for (int i = 0; (r == -EAGAIN || r == -ENOENT) && i < MAX_ATTEMPTS; i++)
         r = fetch_changes(transfer, kind);
     if (r == -ESTALE) {
@@ -97,7 +97,7 @@ static int upload(struct transfer_server *server, const struct upload_request *r
     struct transfer *transfer = &server->transfer;
     int r = -EAGAIN;
 
-    find_oldest_command(server);
+    find_newest_command(server);
     for (int i = 0; (r == -EAGAIN || r == -ESTALE || r == -ENOENT) && i < MAX_ATTEMPTS; i++) {
         if (request->only_if_made && !transfer->records.sandbox)
             return 0;
@@ -264,6 +264,8 @@ static int open_transfer(struct transfer *transfer)
     if (transfer->project_fd < 0 || fstat(transfer->project_fd, &st) < 0)
         return fail_errno(negative_errno(), "cannot open the project for the transfer");
     transfer->device = st.st_dev;
+    transfer->umask = umask(0);
+    umask(transfer->umask);
     transfer->sockets_fd = open(SANDBOX_GYM_DIR, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (transfer->sockets_fd < 0)
         return fail_errno(negative_errno(), "cannot open %s", SANDBOX_GYM_DIR);

@@ -26,8 +26,9 @@ struct agreed {
     struct stat_data view;    /* stands for `version` in the view, as long as it matches */
     struct stat_data remote;  /* likewise in the listing */
     struct path_version sent; /* by an upload whose outcome is unknown */
-    uint32_t has_sent;
-    uint32_t copy; /* the number of the name beside it that has the remote version, or 0 */
+    uint16_t has_sent;
+    uint16_t is_remotes; /* a repository that the view has only from the remote side */
+    uint32_t copy;       /* the number of the name beside it that has the remote version, or 0 */
 };
 
 struct record {
@@ -47,8 +48,9 @@ struct record {
     /* The view, as of the last scan. */
     struct stat_data seen;
     bool is_walked;
-    bool is_offered; /* it may go up */
-    bool is_users;   /* the view shows the real project's version */
+    bool is_offered;     /* it may go up */
+    bool is_left_behind; /* a folder that is gone remotely, but was not empty in the view */
+    bool is_users;       /* the view shows the real project's version */
 
     uint64_t users_upload; /* the number of the upload that last sent an edit of the user's */
     bool is_told;          /* why it does not go up */

@@ -35,6 +35,7 @@ struct transfer {
     int project_fd;
     dev_t device; /* the view's; any other is a mount inside it */
     bool is_read_only;
+    mode_t umask;
     int sockets_fd;
     struct patterns large;
     struct secret_rules secrets;
@@ -43,6 +44,6 @@ struct transfer {
     struct remote_tree remote;
 
     uint64_t uploads;        /* how many have begun */
-    uint64_t oldest_command; /* the upload after which it started; UINT64_MAX if none runs */
+    uint64_t newest_command; /* the upload after which it started; 0 if none runs */
     unsigned notices;        /* about single paths, in this request */
 };

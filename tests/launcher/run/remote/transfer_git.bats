@@ -90,7 +90,80 @@ commit_file() {
     view_says 'git log -1 --format=%s; git status -s' $'again\nA  tools'
 }
 
+@test "the user's merge is concluded remotely, and the agent's in a later run" {
+    only_in_soak
+    put a 1; git_init
+    git checkout -qb side; commit_file a 2
+    git checkout -q main; commit_file a 3
+    run -1 git merge side
+    start_agent -q
+    local conclude='echo 4 >a; git commit -qa --no-edit' merged=$'Merge branch \'side\'\n2'
+    local show='git log -1 --format=%s; git log -1 --format=%p | wc -w; test ! -e .git/MERGE_HEAD'
+    remotely "$conclude"
+    view_says "$show" "$merged"
+    remotely 'git reset -q --hard HEAD~; ! git merge side'
+    stop_agent
+    start_agent -q
+    remotely "$conclude"
+    view_says "$show" "$merged"
+}
+
+@test "an unfinished rebase is told of, and its autostash outlives the sandbox" {
+    only_in_soak
+    put a 1; put work 1; git_init
+    git checkout -qb side; commit_file a 2
+    git checkout -q main; commit_file a 3
+    run -1 git rebase side
+    run -0 gym run -q -n users -- true
+    assert_contains "$output" "commands cannot continue"
+    git rebase --abort
+    start_agent -q
+    remotely 'echo precious >work; ! git rebase --autostash side'
+    remotely 'git rebase --abort'
+    view_says 'git stash list; cat work' precious
+    remotely '! git rebase --autostash side'
+    stop_agent
+    assert_contains "$(<"$SCRATCH/err")" "has an unfinished rebase"
+    start_agent -q
+    remotely_says 'git checkout -qf main; git stash pop -q; cat work' precious
+}
+
+@test "a branch that has left main long ago can be rebased" {
+    only_in_soak
+    put dropped; git_init; git branch topic
+    git rm -q dropped
+    for i in $(seq 25); do commit_file trunk "$i"; done
+    git checkout -q topic; commit_file early; git merge -q --no-edit main~23
+    for i in $(seq 25); do commit_file feature "$i"; done
+    start_agent -q
+    remotely_says 'git rev-list --count main..; git rebase -q main; ls | xargs' $'27\nearly feature trunk'
+    view_says 'git rev-list --count main..' 26
+}
+
+@test "a checkout keeps the user's modes, and a commit leaves out what is assumed unchanged" {
+    only_in_soak
+    put private; put opened; put local; chmod 600 private opened; git_init
+    git update-index --assume-unchanged local; put local mine
+    start_agent -q
+    remotely 'echo >private; git checkout -q private; echo >>private; chmod 644 opened; git commit -qam edit'
+    view_says 'stat -c %a private opened; git show --name-only --format=' $'600\n644\nprivate'
+    remotely true
+    assert_trees_alike
+}
+
+@test "refs in reftable go up and come back" {
+    only_in_soak
+    need_conda_tools
+    mkdir "$SCRATCH/bin"; ln -s "$CONDA_TOOLS/bin/git" "$SCRATCH/bin"; PATH=$SCRATCH/bin:$PATH
+    put a; GIT_DEFAULT_REF_FORMAT=reftable git_init
+    start_agent -q
+    remotely 'git checkout -qb topic; echo 2 >a; git commit -qam two; echo 3 >a; git stash -q'
+    in_view 'git commit -q --allow-empty -m local'
+    assert_repositories_alike
+}
+
 @test "a remote repository that is removed or replaced takes no ref along" {
+    only_in_soak
     put a; git_init; git branch other
     start_agent -q
     remotely 'rm -rf .git'
@@ -126,6 +199,7 @@ commit_file() {
     git init -q nested; put nested/f; git -C nested add f
     start_agent -q
     remotely_says 'git status -s; git -C nested status -s' $'?? nested/\nA  f'
+    remotely_says 'git submodule status | cut -c1' " "
     remotely 'echo more >>library/code; git -C library commit -qam more; git commit -qam bump
         git -C nested commit -qm first'
     for dir in library nested; do

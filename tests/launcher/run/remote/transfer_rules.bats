@@ -67,19 +67,85 @@ bats_load_library transfer.bash
 }
 
 @test "a command that began before the user's edit went up cannot undo it" {
-    put users old; put tools old
+    only_in_soak
+    put users old; put tools old; put later old
     start_agent -q
     remotely true
     begin_command first 'echo stale >users; echo formatted >tools'
-    echo edit >users
-    wait_until in_view 'grep -q edit users'
+    echo edit | tee users >later
+    wait_until in_view 'grep -q edit users && grep -q edit later'
     in_view 'echo edit >tools'
-    remotely_says 'cat users' edit
+    remotely_says 'cat users; echo more >>later' edit
     run -0 end_command first
     assert_contains "$output" "while an earlier command was running"
-    view_says 'cat users users.remote tools' $'edit\nstale\nformatted'
+    view_says 'cat users users.remote tools later' $'edit\nstale\nformatted\nedit\nmore'
     remotely_says 'echo later >users' ""
     view_says 'cat users' later
+}
+
+@test "a removed folder stays gone remotely, and keeps locally only what commands never had" {
+    only_in_soak
+    put .gitignore '*.cfg'; put removed/deep/f; put moved/f
+    git_init
+    put removed/deep/mine.cfg; put moved/mine.cfg; put nested/f; (cd nested && git_init)
+    start_agent -q
+    remotely 'git clone -q nested clone; git clone -q nested vendored; git worktree add -q tree'
+    run -0 remotely 'rm -rf removed nested clone vendored/.git; git mv moved new; git worktree remove tree'
+    assert_equal "$(grep -o '[a-z/]* is gone remotely' <<<"$output" | cut -d' ' -f1 | sort | xargs)" "moved nested removed"
+    remotely_says 'ls -A . vendored | xargs' ".: .git .gitignore new vendored vendored: f"
+    view_says 'ls -A moved nested removed/deep vendored | xargs; ls -d clone tree 2>/dev/null || :' \
+        "moved: mine.cfg nested: .git removed/deep: mine.cfg vendored: f"
+    in_view 'echo again >removed/deep/f'
+    remotely_says 'cat removed/deep/f' again
+}
+
+@test "an ignored file that a tool writes is told of once, and the user's is not" {
+    only_in_soak
+    put .gitignore '*.cfg'
+    git_init
+    start_agent -q
+    remotely true
+    put users.cfg
+    wait_until in_view 'test -e users.cfg'
+    in_view 'echo >tools.cfg'
+    remotely_says true "gym: tools.cfg does not go up to the remote sandbox: git ignores it, so commands do not see this change"
+    remotely_says true ""
+}
+
+@test "a merge never takes an old copy over the user's edit that has gone up" {
+    only_in_soak
+    seq 20 >file
+    git_init
+    start_agent -q
+    in_view 'cp file /tmp/old'
+    sed -i 1s/1/user/ file
+    wait_until remotely 'grep -q user file'
+    in_view 'sed 20s/20/agent/ /tmp/old >file'
+    stop_agent
+    run -1 gym merge -n work
+    gym merge -n work --prefer host
+    assert_equal "$(sed -n '1p;20p' file | xargs)" "user agent"
+}
+
+@test "a rewind and a merge reach the remote sandbox, and a dead view deletes nothing" {
+    only_in_soak
+    put a 1; put b; git_init
+    start_agent -q
+    remotely 'echo 2 >a; git commit -qam two'
+    gym checkpoint -n work -m two
+    remotely 'echo 3 >a; rm b; git commit -qam three'
+    gym rewind -n work two
+    remotely true
+    remotely_says 'cat a b; git log -1 --format=%s; git status -s' $'2\nb\ntwo'
+    begin_command slow 'echo 4 >>a'
+    gym merge -n work
+    end_command slow
+    behind_gyms_back 'echo >late'
+    kill -KILL "$(pgrep -P "$GYM_PID" -f 'gymfs serve --session-dir [^ ]*/work ')"
+    stop_agent || true
+    run -0 gym run -q -n work -- sh -c 'cat a b; ls late'
+    assert_equal "$output" $'2\n4\nb\nlate'
+    cloud_has 0
 }
 
 @test "nothing comes back through a symlink of the view" {
@@ -104,6 +170,7 @@ bats_load_library transfer.bash
 }
 
 @test "what the view refuses is told and tried again, and keeps the sandbox for a later run" {
+    only_in_soak
     put .gitignore big.log; put .env; put shared old
     start_agent -q --max-file-size 100K
     run -0 remotely 'head -c 200000 /dev/zero | tee big.log >big; echo other >.env; echo fine >fine'
@@ -200,6 +267,7 @@ open(\"/tmp/connected\", \"w\"); time.sleep(600)" &>/dev/null &'
     start_agent --sync
     run -0 remotely 'git status -s'
     assert_equal "${lines[0]}" "gym: uploading 20001 files (28.7 MiB) to the remote sandbox"
+    assert_contains "$output" "gym: uploading git's history (about 2"
     remotely_says 'for dir in dir*; do mv $dir/xaa $dir/moved; done; sed -i s/$/x/ dir1??/x??; rm -r dir2?
         git add -A; git commit -qm many' ""
     assert_trees_alike

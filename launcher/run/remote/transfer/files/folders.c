@@ -93,7 +93,8 @@ void folders_tell(struct transfer *transfer)
     if (names.count == 0)
         return;
     AUTO_FREE char *shown = quote_names(&names);
-    log_error("%s stay%s in the remote sandbox, as dependency and build folders do: commands see "
-              "what is there, but file tools and the review do not",
-              shown, names.count == 1 ? "s" : "");
+    log_error(
+        "%s stay%s in the remote sandbox, as dependency and build folders do: commands see "
+        "what is there, but file tools and the review do not. If that is source code, `git add` it",
+        shown, names.count == 1 ? "s" : "");
 }

@@ -41,10 +41,13 @@ static int read_view(const struct transfer *transfer, const char *path, const st
     return r == -EACCES ? 0 : r;
 }
 
-/* A command that began before the user's edit went up may have worked from the older version. */
+/*
+ * A command that began before the user's edit went up may have worked from the older version. A
+ * change counts as the newest command's, or a server that keeps running would contest every edit.
+ */
 static bool is_contested(const struct transfer *transfer, const struct record *record)
 {
-    return record->users_upload > transfer->oldest_command;
+    return transfer->newest_command && record->users_upload > transfer->newest_command;
 }
 
 /* An interrupted upload's own work is no remote change. */
@@ -57,7 +60,7 @@ static bool adopt_if_sent(struct transfer *transfer, struct record *record,
     return true;
 }
 
-static int remove_from_view(struct transfer *transfer, const struct record *record, bool is_dir)
+static int remove_from_view(struct transfer *transfer, struct record *record, bool is_dir)
 {
     AUTO_PLACE struct landing_place place = PLACE_INIT;
     int r = place_open_dir(transfer, record->parent->path, &place);
@@ -65,6 +68,11 @@ static int remove_from_view(struct transfer *transfer, const struct record *reco
     r = r
             ?: checked(
                    unlinkat(place.dir_fd, path_basename(record->path), is_dir ? AT_REMOVEDIR : 0));
+    record->is_left_behind = r == -ENOTEMPTY;
+    if (record->is_left_behind && !record->listed.mode && listing_enters(record->parent))
+        notice_path(transfer, record->path,
+                    "is gone remotely. Locally it stays, with what commands never had, such as "
+                    "ignored files");
     return r == -ENOTEMPTY || r == -ENOENT ? 0 : r;
 }
 
@@ -99,6 +107,7 @@ int land_dir(struct transfer *transfer, struct record *record)
     AUTO_PLACE struct landing_place place = PLACE_INIT;
     struct path_version version = {transferred_mode(record->listed.mode), {0}};
 
+    record->is_left_behind = false;
     if (adopt_if_sent(transfer, record, &version))
         return 0;
     if (!record->agreed.version.mode)
@@ -212,18 +221,32 @@ static int land_beside(struct transfer *transfer, struct record *record,
         place_tell_conflict(transfer, record, next->copy,
                             is_contested(transfer, record)
                                 ? "was edited by the user while an earlier command was running"
-                                : "differs on the two sides");
+                                : "has changed both locally and remotely");
     return r;
 }
 
+/* git writes a file anew with the umask's mode, which is not the command's choice. */
+static bool has_mode_of_checkout(struct transfer *transfer, const struct record *record)
+{
+    uint32_t listed = record->listed.mode;
+    uint32_t before = record->agreed.version.mode;
+
+    return (listed & (S_IFMT | S_IRWXU)) == (before & (S_IFMT | S_IRWXU)) &&
+           listed ==
+               (S_IFREG | ((listed & S_IXUSR ? ACCESSPERMS : DEFFILEMODE) & ~transfer->umask)) &&
+           !same_time(record->listed.mtime, record->agreed.remote.mtime) &&
+           work_trees_track(&transfer->view_trees, record->path);
+}
+
 /* A mode that only the view has changed stays. */
-static uint32_t merged_mode(const struct record *record, const struct view_entry *entry)
+static uint32_t merged_mode(struct transfer *transfer, const struct record *record,
+                            const struct view_entry *entry)
 {
     uint32_t listed = transferred_mode(record->listed.mode);
+    bool is_unchanged =
+        listed == record->agreed.version.mode || has_mode_of_checkout(transfer, record);
 
-    return listed == record->agreed.version.mode && same_type(listed, entry->version.mode)
-               ? entry->version.mode
-               : listed;
+    return is_unchanged && same_type(listed, entry->version.mode) ? entry->version.mode : listed;
 }
 
 /* For a view that keeps its own bytes. */
@@ -231,7 +254,7 @@ static int land_attributes(struct transfer *transfer, const struct record *recor
                            const struct view_entry *entry, bool has_same_bytes)
 {
     const struct stat_data *before = &record->agreed.remote;
-    uint32_t mode = merged_mode(record, entry);
+    uint32_t mode = merged_mode(transfer, record, entry);
     bool is_touched =
         has_same_bytes && S_ISREG(before->mode) && !same_time(before->mtime, record->listed.mtime);
 
@@ -278,12 +301,12 @@ static int decide(struct transfer *transfer, struct record *record, const struct
     } else if (is_withheld_text(&arrival->version)) {
         notice_path(transfer, record->path,
                     "keeps its local version: the one that git checked out "
-                    "may hold a secret, and was never uploaded");
+                    "may hold a secret, and was never uploaded. Leave it out of commits");
         return 0;
     } else if ((same_content(&entry.version, &agreed->version) &&
                 !is_contested(transfer, record)) ||
                (arrival->place.is_beside && !entry.version.mode)) {
-        r = put_in_place(arrival, name, merged_mode(record, &entry));
+        r = put_in_place(arrival, name, merged_mode(transfer, record, &entry));
     } else {
         return land_beside(transfer, record, arrival, next);
     }

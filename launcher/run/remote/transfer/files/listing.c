@@ -154,7 +154,8 @@ static int forget_absent(struct transfer *transfer)
     size_t count = 0;
 
     VEC_EACH (struct record *, record, &transfer->records.all) {
-        if (record->listed.mode || record->is_unknown || !record->agreed.version.mode)
+        if (record->listed.mode || record->is_unknown ||
+            !(record->agreed.version.mode || record->agreed.is_remotes))
             continue;
         records_agree(&transfer->records, record, &(struct agreed){0});
         count++;

@@ -65,8 +65,8 @@ void place_tell_conflict(struct transfer *transfer, const struct record *record,
     AUTO_FREE char *shown = quote_name(name);
 
     notice_path(transfer, record->path,
-                "%s. The local version stays, and the remote one is beside "
-                "it as %s",
+                "%s. The local version stays, and the remote one is beside it as %s; take "
+                "what is needed from that, and delete it",
                 cause, shown);
 }
 

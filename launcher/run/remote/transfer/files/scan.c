@@ -23,6 +23,7 @@ enum {
 struct scan_level {
     struct record_vec dirs; /* to walk next */
     struct question_vec questions;
+    struct question_vec ignored; /* these only decide about a notice */
 };
 
 static void offer(struct scan_level *level, struct record *record)
@@ -55,10 +56,24 @@ static bool is_as_agreed(struct transfer *transfer, struct record *record)
     return true;
 }
 
-static void leave_ignored(struct transfer *transfer, struct record *record)
+/* Whoever has just written it with a file tool expects the next command to see it. */
+static void leave_ignored(struct transfer *transfer, struct record *record, bool is_users)
 {
-    if (record->agreed.version.mode && !record->agreed.copy)
+    if (record->agreed.version.mode ? !record->agreed.copy : !is_users)
         notice_not_sent(transfer, record, "git ignores it, so commands do not see this change");
+}
+
+/* Whether it was written since the last upload, and no message has named it. */
+static bool is_fresh(const struct transfer *transfer, const struct record *record)
+{
+    return !record->is_told && !record->listed.mode && transfer->remote.last_scan.tv_sec &&
+           record->seen.mtime.tv_sec >= transfer->remote.last_scan.tv_sec - 1;
+}
+
+static void ask_about(struct question_vec *questions, const struct record *record)
+{
+    vec_push(questions, NEW(struct question, record->path, S_ISDIR(record->seen.mode),
+                            .stamp = project_stamp(record->seen.size, record->seen.mtime)));
 }
 
 static bool is_untracked_dependency(struct transfer *transfer, const struct record *record)
@@ -70,8 +85,7 @@ static bool is_untracked_dependency(struct transfer *transfer, const struct reco
 
 static void consider(struct transfer *transfer, struct scan_level *level, struct record *record)
 {
-    const struct stat_data *seen = &record->seen;
-    bool is_dir = S_ISDIR(seen->mode);
+    bool is_dir = S_ISDIR(record->seen.mode);
 
     if (is_as_agreed(transfer, record)) {
         offer(level, record);
@@ -80,14 +94,16 @@ static void consider(struct transfer *transfer, struct scan_level *level, struct
         offer(level, record);
     } else if (work_trees_ignore(&transfer->view_trees, record->path, is_dir) &&
                !work_trees_track(&transfer->view_trees, record->path)) {
-        leave_ignored(transfer, record);
+        if (is_fresh(transfer, record))
+            ask_about(&level->ignored, record);
+        else
+            leave_ignored(transfer, record, true);
     } else if (is_untracked_dependency(transfer, record)) {
         notice_not_sent(transfer, record, "it is a dependency folder with no tracked file");
     } else if (strlen(record->path) > MAX_UPLOADED_PATH) {
         notice_not_sent(transfer, record, "its path is too long");
     } else {
-        vec_push(&level->questions, NEW(struct question, record->path, is_dir,
-                                        .stamp = project_stamp(seen->size, seen->mtime)));
+        ask_about(&level->questions, record);
     }
 }
 
@@ -100,12 +116,27 @@ static void take_answer(struct transfer *transfer, struct scan_level *level,
     if (question->facts & PROJECT_IGNORES &&
         ((question->facts & PROJECT_HAS && !question->is_dir) ||
          !work_trees_track(&transfer->view_trees, record->path))) {
-        leave_ignored(transfer, record);
+        leave_ignored(transfer, record, true);
         return;
     }
     record->is_users = question->facts & PROJECT_HAS_SAME;
     record->is_marked = true;
     offer(level, record);
+}
+
+static int ask_and_take_answers(struct transfer *transfer, struct scan_level *level)
+{
+    int r = ask_project(transfer, &level->questions) ?: ask_project(transfer, &level->ignored);
+
+    if (r < 0)
+        return r;
+    VEC_EACH (const struct question *, question, &level->questions)
+        take_answer(transfer, level, question);
+    VEC_EACH (const struct question *, question, &level->ignored)
+        leave_ignored(transfer, records_find(&transfer->records, question->path),
+                      question->facts &
+                          (question->is_dir ? PROJECT_HAS | PROJECT_HAS_SAME : PROJECT_HAS_SAME));
+    return 0;
 }
 
 static int walk_dir(struct transfer *transfer, struct scan_level *level, struct record *dir)
@@ -152,10 +183,9 @@ static int walk(struct transfer *transfer)
             else if (error < 0 && error != -ENOENT)
                 notice_not_sent(transfer, dir, strerror(-error));
         }
-        r = r ?: ask_project(transfer, &level.questions);
-        for (size_t i = 0; r == 0 && i < level.questions.count; i++)
-            take_answer(transfer, &level, level.questions.items[i]);
+        r = r ?: ask_and_take_answers(transfer, &level);
         vec_free_items(&level.questions);
+        vec_free_items(&level.ignored);
         vec_clear(&dirs);
         dirs = level.dirs;
     }
@@ -174,6 +204,17 @@ static bool is_gone(const struct record *record)
     return above->is_walked || !S_ISDIR(above->seen.mode);
 }
 
+/* A folder that a command has removed does not come again until something in it has to go up. */
+static void hold_back_left_folders(struct records *records)
+{
+    for (size_t i = records->all.count; i-- > 1;) {
+        struct record *record = records->all.items[i];
+        record->is_left_behind &= S_ISDIR(record->seen.mode);
+        record->is_marked &= !record->is_left_behind;
+        record->parent->is_left_behind &= !record->is_marked;
+    }
+}
+
 int scan_view(struct transfer *transfer, struct record_vec *changes)
 {
     VEC_EACH (struct record *, record, &transfer->records.all) {
@@ -184,6 +225,7 @@ int scan_view(struct transfer *transfer, struct record_vec *changes)
     int r = walk(transfer);
     if (r < 0)
         return r;
+    hold_back_left_folders(&transfer->records);
     VEC_EACH (struct record *, record, &transfer->records.all) {
         if (record->is_marked || (record->agreed.version.mode && is_gone(record)))
             vec_push(changes, record);

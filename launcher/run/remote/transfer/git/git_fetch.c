@@ -2,13 +2,16 @@
 
 #include "git/objects.h"
 #include "lib/alloc.h"
+#include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/quote.h"
 #include "lib/str.h"
 #include "run/remote/transfer/files/digest.h"
+#include "run/remote/transfer/files/place.h"
 #include "run/remote/transfer/git/merge_refs.h"
+#include "run/remote/transfer/notices.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -114,8 +117,7 @@ static int receive_pack(struct repo_pair *pair, struct call *call)
 /* A repository that the agent has cloned remotely is as shallow in the view. No other is. */
 static void read_shallow(struct repo_pair *pair, struct call *call, struct buf *steps)
 {
-    AUTO_FREE char *key = repo_note_key(pair, "made");
-    bool is_new = *records_note(&pair->transfer->records, key) && snapshot_is_blank(&pair->view);
+    bool is_new = pair->record->agreed.is_remotes && snapshot_is_blank(&pair->view);
     const char *line;
 
     for (size_t i = 0; (line = call_read_line(call)) && *line; i++) {
@@ -160,7 +162,7 @@ static int fetch_objects(struct repo_pair *pair, const struct strvec *keys,
 
 static bool make_view_repository(struct repo_pair *pair)
 {
-    AUTO_FREE char *key = repo_note_key(pair, "made");
+    struct agreed agreed = pair->record->agreed;
     AUTO_BUF struct buf text = {0};
     struct stat_data dir;
     struct stat_data git;
@@ -169,7 +171,8 @@ static bool make_view_repository(struct repo_pair *pair)
         view_stat(pair->transfer, pair->record->path, &git) < 0 || (git.mode && !S_ISDIR(git.mode)))
         return false;
     snapshot_clear(&pair->agreed);
-    records_set_note(&pair->transfer->records, key, git.mode ? "" : "yes");
+    agreed.is_remotes = !git.mode;
+    records_agree(&pair->transfer->records, pair->record, &agreed);
     text_add_call(&text, WORDS("init", snapshot_object_format(&pair->remote)));
     return records_flush(&pair->transfer->records) == 0 &&
            repo_run_in_view(pair, text.data, NULL) == 0 && repo_read_view(pair);
@@ -213,7 +216,8 @@ int git_take_changes(struct repo_pair *pair)
     AUTO_BUF struct buf steps = {0};
     bool has_view = repo_read_view(pair);
 
-    repo_check_identity(pair);
+    if (*snapshot_get(&pair->agreed, "mark") && !*snapshot_get(&pair->remote, "mark"))
+        repo_pair_forget(pair);
     if (pair->transfer->is_read_only)
         return drop_changes(pair);
     if (!has_view && !make_view_repository(pair)) {
@@ -238,6 +242,62 @@ int git_take_changes(struct repo_pair *pair)
     else
         note_refusal(pair);
     return repo_pair_save(pair);
+}
+
+/* The listing also lacks a repository that git cannot read just now. Returns 1 if it is gone. */
+static int confirm_removal(struct transfer *transfer, const struct record *record)
+{
+    AUTO_BUF struct buf text = {0};
+    AUTO_CALL struct call call = CALL_INIT;
+
+    buf_add_string(&text, "[ -e");
+    text_add_path(&text, record->path);
+    buf_add_line(&text, " ] || echo gone");
+    int r = call_start(transfer, &text, false, &call);
+    bool is_gone = r == 0 && call_read_line(&call);
+    return r ?: call_finish(&call, PURPOSE) ?: (int)is_gone;
+}
+
+static int remove_from_view(struct transfer *transfer, struct record *record)
+{
+    AUTO_PLACE struct landing_place place = PLACE_INIT;
+    AUTO_REPO_PAIR struct repo_pair pair;
+
+    repo_pair_open(transfer, record, &pair);
+    repo_pair_forget(&pair);
+    records_agree(&transfer->records, record, &(struct agreed){0});
+    if (place_open_dir(transfer, record->parent->path, &place) == 0)
+        remove_tree(place.dir_fd, ".git");
+    return records_flush(&transfer->records);
+}
+
+int git_fetch_removals(struct transfer *transfer)
+{
+    VEC_EACH (struct record *, record, &transfer->records.all) {
+        if (!record->agreed.is_remotes || record->listed.mode || record->is_unknown)
+            continue;
+        int r = confirm_removal(transfer, record);
+        if (r > 0)
+            r = remove_from_view(transfer, record);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+void git_tell_unfinished(struct transfer *transfer)
+{
+    VEC_EACH (struct record *, record, &transfer->records.all) {
+        if (record->listed.mode != MODE_REPOSITORY)
+            continue;
+        AUTO_REPO_PAIR struct repo_pair pair;
+        repo_pair_open(transfer, record, &pair);
+        if (*snapshot_get(&pair.agreed, "rebasing"))
+            notice_path(transfer, record->path,
+                        "has an unfinished rebase, which ends with the remote sandbox. The branch "
+                        "is as it was before, and the session's HEAD and files are as the rebase "
+                        "left them");
+    }
 }
 
 int git_fetch(struct transfer *transfer, struct record *record)

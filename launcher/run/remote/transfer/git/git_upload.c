@@ -39,7 +39,7 @@ static uint64_t version_of_dir(const char *git_dir)
     find_files(refs, MAX_REF_DEPTH, wants_any, &names);
     strvec_sort(&names);
     argv_add(&names, WORDS("../HEAD", "../index", "../packed-refs", "../reftable/tables.list",
-                           "../logs/refs/stash"));
+                           "../logs/refs/stash", "../MERGE_HEAD"));
     return git_dir_version(refs, WORDS_OF(&names));
 }
 
@@ -55,7 +55,7 @@ static uint64_t view_version(const struct repo_pair *pair)
     if (!shared)
         return version_of_dir(own);
     return version_of_dir(shared) * 3 +
-           git_dir_version(own, WORDS("HEAD", "index", "reftable/tables.list"));
+           git_dir_version(own, WORDS("HEAD", "MERGE_HEAD", "index", "reftable/tables.list"));
 }
 
 /* Appends the keys that the remote side has otherwise, and those that are new in the view. */
@@ -70,7 +70,7 @@ static void list_changes(const struct repo_pair *pair, struct strvec *changes)
     VEC_EACH (const char *, key, &keys) {
         bool is_users_stash = starts_with(key, STASH_KEY) && *snapshot_get(&pair->view, key) &&
                               !starts_with(snapshot_get(&pair->view, key), STASH_EMAIL " ");
-        if (strcmp(key, "mark") != 0 && !is_users_stash &&
+        if (strcmp(key, "mark") != 0 && strcmp(key, "rebasing") != 0 && !is_users_stash &&
             (*snapshot_get(&pair->agreed, key) || !snapshots_agree_on(&offered, &pair->view, key) ||
              strcmp(key, snapshot_get(&pair->view, "HEAD")) == 0))
             vec_push(changes, xstrdup(key));
@@ -117,6 +117,19 @@ static int choose_new_refs(const struct repo_pair *pair, const struct strvec *ch
     return r;
 }
 
+static void join_to_head(const struct repo_pair *pair, const struct snapshot *target,
+                         struct sent_history *history)
+{
+    const char *head = snapshot_head(target);
+
+    sent_history_join(pair, history, head, snapshot_head(&pair->agreed));
+    VEC_EACH (const struct snapshot_item *, item, &target->items) {
+        if ((starts_with(item->key, "refs/heads/") || strcmp(item->key, "MERGE_HEAD") == 0) &&
+            !snapshots_agree_on(target, &pair->agreed, item->key))
+            sent_history_join(pair, history, head, item->value.data);
+    }
+}
+
 static int choose_target(const struct repo_pair *pair, struct snapshot *target,
                          struct sent_history *history)
 {
@@ -136,6 +149,8 @@ static int choose_target(const struct repo_pair *pair, struct snapshot *target,
             r = choose(pair, key, target, history);
     }
     r = r ?: choose_new_refs(pair, &changes, &refs, target, history);
+    if (r == 0)
+        join_to_head(pair, target, history);
     return r < 0 || sent_history_close(pair, history) < 0 ? -ENOEXEC : 0;
 }
 
@@ -182,7 +197,7 @@ static int apply(struct repo_pair *pair, const struct snapshot *target,
     buf_add_line(&text, "g config gym.uploaded true || exit");
     repo_add_steps(&pair->agreed, target, NULL, &text);
     if (!snapshots_agree_on(&pair->agreed, target, "index")) {
-        git_add_sparse_paths(pair, &text);
+        git_add_index_flags(pair, &text);
         buf_add_line(&text, "settle_index");
     }
     buf_add_line(&text, "show_snapshot");
@@ -217,6 +232,16 @@ static int send_changes(struct repo_pair *pair, struct upload_progress *progress
     return r ?: apply(pair, &target, &steps);
 }
 
+static void tell_of_rebase(const struct repo_pair *pair)
+{
+    if (!*snapshot_get(&pair->view, "rebasing") || pair->record->is_announced)
+        return;
+    pair->record->is_announced = true;
+    notice_path(pair->transfer, pair->record->path,
+                "has an unfinished rebase, which commands cannot continue or abort. They can "
+                "resolve its conflicts, and the user then continues it");
+}
+
 static int upload_repository(struct transfer *transfer, struct record *record,
                              struct upload_progress *progress)
 {
@@ -228,9 +253,13 @@ static int upload_repository(struct transfer *transfer, struct record *record,
     bool is_lost = pair.agreed.items.count > 0 && !record->listed.mode;
     if (version == record->agreed.view.ino && !is_lost)
         return 0;
-    bool is_readable = repo_read_view(&pair);
+    if (!repo_read_view(&pair)) {
+        notice_not_sent(transfer, record, "git cannot read it");
+        return 0;
+    }
+    tell_of_rebase(&pair);
     list_changes(&pair, &changes);
-    int r = is_readable && (changes.count > 0 || is_lost) ? -EBUSY : 0;
+    int r = changes.count > 0 || is_lost ? -EBUSY : 0;
     for (int i = 0; r == -EBUSY && i < MAX_ATTEMPTS; i++)
         r = send_changes(&pair, progress);
     if (r == -ENOEXEC)

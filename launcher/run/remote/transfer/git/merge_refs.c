@@ -105,6 +105,17 @@ static void merge_index(const struct repo_pair *pair, struct snapshot *merged)
     snapshot_set(merged, "index", index.data);
 }
 
+/* A merge that is under way belongs to the commit that it began on. */
+static void take_unfinished_merge(const struct repo_pair *pair, struct snapshot *merged)
+{
+    if (snapshots_agree_on(&pair->remote, &pair->agreed, "MERGE_HEAD") ||
+        !snapshots_agree_on(&pair->view, &pair->agreed, "MERGE_HEAD") ||
+        strcmp(snapshot_head(merged), snapshot_head(&pair->remote)) != 0)
+        return;
+    snapshot_copy_item(merged, &pair->remote, "MERGE_HEAD");
+    snapshot_copy_item(merged, &pair->remote, "MERGE_MSG");
+}
+
 void merge_refs(struct repo_pair *pair, struct snapshot *merged)
 {
     AUTO_FREE char *view = snapshot_format(&pair->view);
@@ -123,5 +134,6 @@ void merge_refs(struct repo_pair *pair, struct snapshot *merged)
             snapshot_copy_item(merged, &pair->remote, key);
     }
     merge_head(pair, merged, branch);
+    take_unfinished_merge(pair, merged);
     merge_index(pair, merged);
 }

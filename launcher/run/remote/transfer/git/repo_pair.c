@@ -118,15 +118,15 @@ bool repo_read_remote(struct repo_pair *pair, struct call *call)
     return false;
 }
 
-void repo_check_identity(struct repo_pair *pair)
+void repo_pair_forget(struct repo_pair *pair)
 {
-    AUTO_FREE char *key = repo_note_key(pair, "offered");
+    AUTO_FREE char *agreed_key = repo_note_key(pair, "agreed");
+    AUTO_FREE char *offered_key = repo_note_key(pair, "offered");
     struct agreed agreed = pair->record->agreed;
 
-    if (*snapshot_get(&pair->remote, "mark") || !*snapshot_get(&pair->agreed, "mark"))
-        return;
     snapshot_clear(&pair->agreed);
-    records_set_note(&pair->transfer->records, key, "");
+    records_set_note(&pair->transfer->records, agreed_key, "");
+    records_set_note(&pair->transfer->records, offered_key, "");
     agreed.view = (struct stat_data){0};
     records_agree(&pair->transfer->records, pair->record, &agreed);
 }
@@ -219,6 +219,9 @@ void repo_add_steps(const struct snapshot *from, const struct snapshot *to,
     if (strvec_has(&keys, "HEAD"))
         text_add_call(text,
                       WORDS("set_head", snapshot_get(to, "HEAD"), message_for(messages, "HEAD")));
+    if (strvec_has(&keys, "MERGE_HEAD") || strvec_has(&keys, "MERGE_MSG"))
+        text_add_call(text, WORDS("set_merge", snapshot_get(to, "MERGE_HEAD"),
+                                  snapshot_get(to, "MERGE_MSG")));
     if (strvec_has(&keys, "index"))
         text_add_call(text, WORDS("set_index", tree, index_lines(index)));
 }

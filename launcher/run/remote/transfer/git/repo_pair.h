@@ -37,8 +37,8 @@ int repo_start_remotely(struct repo_pair *pair, const char *text, bool has_input
 bool repo_read_view(struct repo_pair *pair);
 /* Fills in `remote` from the output of show_snapshot. Returns whether that was whole. */
 bool repo_read_remote(struct repo_pair *pair, struct call *call);
-/* Forgets `agreed` if the remote repository is not the one that it stands for. */
-void repo_check_identity(struct repo_pair *pair);
+/* Forgets `agreed`, for a remote repository that is no longer the one that it stands for. */
+void repo_pair_forget(struct repo_pair *pair);
 
 /* For git in the view's repository. */
 struct git_cmd repo_git(const struct repo_pair *pair, const char *const *args);

@@ -2,11 +2,17 @@
 
 #include "lib/alloc.h"
 #include "lib/file.h"
+#include "lib/log.h"
 #include "lib/process.h"
 #include "lib/str.h"
+#include "lib/units.h"
 #include "run/remote/transfer/git/secret_blobs.h"
 
 #include <fcntl.h>
+
+enum {
+    MIN_ANNOUNCED_SIZE = 1 << 20
+};
 
 /* A snapshot quotes its paths, so they are taken from git's own list. */
 static int add_staged_blobs(const struct repo_pair *pair, const struct snapshot *target,
@@ -45,6 +51,19 @@ static void add_commits_and_tags(const struct repo_pair *pair, const struct snap
             !sent_history_has(history, item->value.data))
             buf_add_line(sent, item->value.data);
     }
+}
+
+/* The pack has yet to be made, so this goes by the room that the objects take in the view. */
+static void announce(const struct repo_pair *pair, const struct buf *sent)
+{
+    AUTO_OWNED struct strvec sizes = {0};
+    uint64_t size = 0;
+
+    repo_ask(pair, WORDS("cat-file", "--batch-check=%(objectsize:disk) %(rest)"), sent, &sizes);
+    VEC_EACH (const char *, line, &sizes)
+        size += strtoull(line, NULL, 10);
+    if (size >= MIN_ANNOUNCED_SIZE)
+        log_error("uploading git's history (about %s)", size_format(size).text);
 }
 
 static int stream_pack(struct repo_pair *pair, const struct buf *sent,
@@ -103,6 +122,8 @@ int send_objects(struct repo_pair *pair, const struct snapshot *target,
     add_list_call(WORDS("withhold", WITHHELD_TEXT), &withheld, steps);
     if (sent.length == 0)
         return 0;
+    if (progress->is_shown)
+        announce(pair, &sent);
     return repo_start_remotely(pair, "take_pack", true, &call)
                ?: stream_pack(pair, &sent, progress, &call);
 }

@@ -5,7 +5,7 @@
 #include "lib/str.h"
 
 #define USER_KEYS "user\\.(name|email)|init\\.defaultbranch"
-#define REPOSITORY_KEYS USER_KEYS "|core\\.(autocrlf|eol|filemode)"
+#define REPOSITORY_KEYS USER_KEYS "|core\\.(autocrlf|eol|filemode)|submodule\\..*\\.active"
 
 static void add_settings(const char *dir, const char *keys, const char *command, struct buf *text)
 {
@@ -39,16 +39,18 @@ void git_add_repo_config(struct repo_pair *pair, struct buf *text)
     text_add_call(text, WORDS("add_excludes", excludes.data ?: ""));
 }
 
-void git_add_sparse_paths(const struct repo_pair *pair, struct buf *text)
+void git_add_index_flags(const struct repo_pair *pair, struct buf *text)
 {
     AUTO_BUF struct buf entries = {0};
-    AUTO_OWNED struct strvec paths = {0};
+    AUTO_OWNED struct strvec skipped = {0};
+    AUTO_OWNED struct strvec assumed = {0};
     size_t at = 0;
 
-    git_ask(pair->dir, ".git", WORDS("ls-files", "-t", "-z"), NULL, &entries);
+    git_ask(pair->dir, ".git", WORDS("ls-files", "-v", "-z"), NULL, &entries);
     for (const char *entry; (entry = buf_next_field(&entries, &at));) {
-        if (starts_with(entry, "S "))
-            vec_push(&paths, xstrdup(entry + strlen("S ")));
+        if (strchr("Ssh", *entry))
+            vec_push(*entry == 'h' ? &assumed : &skipped, xstrdup(entry + strlen("S ")));
     }
-    text_add_command(text, "g update-index --skip-worktree", &paths, "");
+    text_add_command(text, "g update-index --skip-worktree", &skipped, "");
+    text_add_command(text, "g update-index --assume-unchanged", &assumed, "");
 }

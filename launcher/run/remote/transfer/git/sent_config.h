@@ -7,5 +7,5 @@
 void git_add_user_config(const struct transfer *transfer, struct buf *text);
 /* Appends the commands that set a new remote repository up like the view's. */
 void git_add_repo_config(struct repo_pair *pair, struct buf *text);
-/* Appends the command that marks the files that a sparse checkout leaves out, if there are any. */
-void git_add_sparse_paths(const struct repo_pair *pair, struct buf *text);
+/* Appends the commands that give files the view's skip-worktree and assume-unchanged bits. */
+void git_add_index_flags(const struct repo_pair *pair, struct buf *text);

@@ -6,6 +6,11 @@
 
 /* With their parents, that makes 20 in a straight line. */
 #define WALKED_COMMITS "--max-count=19"
+#define JOINED_COMMITS "--max-count=500"
+
+enum {
+    MAX_JOINED = 500
+};
 
 enum commit_role {
     COMMIT_EDGE, /* its parents are sent only if something else needs them */
@@ -26,14 +31,9 @@ static void add_edge(struct sent_history *history, const char *commit)
 }
 
 /* A commit goes with all its parents or with none, since git cannot cut off only some. */
-int sent_history_add(const struct repo_pair *pair, struct sent_history *history, const char *id)
+static void add_walked(struct sent_history *history, const struct strvec *lines)
 {
-    AUTO_OWNED struct strvec lines = {0};
-
-    if (strmap_find(&history->had, id))
-        return 0;
-    int r = repo_ask(pair, WORDS("rev-list", "--parents", WALKED_COMMITS, id, "--"), NULL, &lines);
-    VEC_EACH (char *, rest, &lines) {
+    VEC_EACH (char *, rest, lines) {
         const char *commit = strsep(&rest, " ");
         bool is_reached = rest_at == 0 || strmap_find(&history->commits, commit);
         if (!is_reached || strmap_find(&history->had, commit))
@@ -42,7 +42,52 @@ int sent_history_add(const struct repo_pair *pair, struct sent_history *history,
         while (rest)
             add_edge(history, strsep(&rest, " "));
     }
+}
+
+int sent_history_add(const struct repo_pair *pair, struct sent_history *history, const char *id)
+{
+    AUTO_OWNED struct strvec lines = {0};
+
+    if (strmap_find(&history->had, id))
+        return 0;
+    int r = repo_ask(pair, WORDS("rev-list", "--parents", WALKED_COMMITS, id, "--"), NULL, &lines);
+    add_walked(history, &lines);
     return r;
+}
+
+/* Appends a commit that lies beneath every place where the two have parted, if they are near. */
+static void find_fork(const struct repo_pair *pair, const char *one, const char *other,
+                      struct strvec *fork)
+{
+    AUTO_FREE char *range = xasprintf("%s...%s", one, other);
+    AUTO_OWNED struct strvec lines = {0};
+    AUTO_OWNED struct strvec argv = {0};
+
+    repo_ask(pair, WORDS("rev-list", "--boundary", JOINED_COMMITS, range, "--"), NULL, &lines);
+    argv_add(&argv, WORDS("merge-base", "--octopus"));
+    VEC_EACH (const char *, line, &lines) {
+        if (*line == '-')
+            argv_add(&argv, WORDS(line + 1));
+    }
+    if (lines.count < MAX_JOINED && argv.count > 2)
+        repo_ask(pair, WORDS_OF(&argv), NULL, fork);
+}
+
+void sent_history_join(const struct repo_pair *pair, struct sent_history *history, const char *one,
+                       const char *other)
+{
+    AUTO_OWNED struct strvec fork = {0};
+    AUTO_OWNED struct strvec lines = {0};
+
+    if (*one && *other && strcmp(one, other) != 0)
+        find_fork(pair, one, other, &fork);
+    if (fork.count > 0)
+        repo_ask(pair,
+                 WORDS("rev-list", "--parents", "--topo-order", JOINED_COMMITS, one, other, "--not",
+                       fork.items[0], "--"),
+                 NULL, &lines);
+    if (lines.count < MAX_JOINED)
+        add_walked(history, &lines);
 }
 
 /* The object itself tells, since the view's repository may be shallow too. */

@@ -14,6 +14,12 @@ struct sent_history {
 
 /* Adds the latest commits that lead to `id`. Nothing here logs. */
 int sent_history_add(const struct repo_pair *pair, struct sent_history *history, const char *id);
+/*
+ * Adds what lies between two added commits and their fork, unless that is too much. Without it, a
+ * rebase would replay the oldest commit that was sent, as if that had added every file.
+ */
+void sent_history_join(const struct repo_pair *pair, struct sent_history *history, const char *one,
+                       const char *other);
 /* Call once all are added. */
 int sent_history_close(const struct repo_pair *pair, struct sent_history *history);
 bool sent_history_has(const struct sent_history *history, const char *commit);

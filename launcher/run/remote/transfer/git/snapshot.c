@@ -54,11 +54,13 @@ void snapshot_copy_item(struct snapshot *to, const struct snapshot *from, const 
 static bool is_transferred_ref(const char *name)
 {
     return starts_with(name, "refs/heads/") || starts_with(name, "refs/tags/") ||
-           starts_with(name, "refs/remotes/") || starts_with(name, "refs/notes/");
+           starts_with(name, "refs/remotes/") || starts_with(name, "refs/notes/") ||
+           strcmp(name, "MERGE_HEAD") == 0;
 }
 
 void snapshot_add_line(struct snapshot *snapshot, const char *line)
 {
+    static const char *const texts[] = {"mark", "rebasing", "MERGE_MSG"};
     AUTO_FREE char *key = xstrdup(line);
     char *value = key;
 
@@ -76,7 +78,7 @@ void snapshot_add_line(struct snapshot *snapshot, const char *line)
     } else if (strcmp(key, "HEAD") == 0) {
         if (is_object_id(value) || starts_with(value, "refs/heads/"))
             snapshot_set(snapshot, key, value);
-    } else if (strcmp(key, "mark") == 0 || (is_transferred_ref(key) && is_object_id(value))) {
+    } else if (IS_ONE_OF(key, texts) || (is_transferred_ref(key) && is_object_id(value))) {
         snapshot_set(snapshot, key, value);
     }
 }

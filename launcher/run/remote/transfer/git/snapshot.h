@@ -4,6 +4,9 @@
  *     HEAD refs/heads/main          or an id
  *     refs/heads/main ID
  *     stash ID EMAIL MESSAGE        the newest first; its key here is STASH_KEY and the id
+ *     MERGE_HEAD ID                 during a merge,
+ *     MERGE_MSG TEXT                with its message's first line
+ *     rebasing yes                  during a rebase, which stays on its side
  *     mark yes                      if gym has uploaded to it
  *     index TREE                    HEAD's; then how the index differs from that,
  *     index MODE ID STAGE\tPATH     as `git update-index --index-info` reads it

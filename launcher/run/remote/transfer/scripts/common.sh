@@ -53,9 +53,22 @@ g() {
         -c core.quotePath=true -c log.showSignature=false "$@"
 }
 
+# GIT-DIR. What --autostash has put aside counts as a stash, or it would end with the sandbox.
+show_unfinished() {
+    if [ -f "$1/MERGE_HEAD" ]; then
+        echo "MERGE_HEAD $(head -n 1 "$1/MERGE_HEAD")"
+        printf 'MERGE_MSG %s\n' "$(head -n 1 "$1/MERGE_MSG")"
+    fi
+    [ ! -d "$1/rebase-merge" ] && [ ! -f "$1/rebase-apply/rebasing" ] || echo "rebasing yes"
+    for file in "$1"/rebase-*/autostash "$1/MERGE_AUTOSTASH"; do
+        [ -n "${is_view-}" ] || [ ! -f "$file" ] ||
+            echo "stash $(cat "$file") remote@gym.invalid autostash"
+    done
+}
+
 # Prints the repository as lines of "KEY VALUE"; see git/snapshot.h.
 git_snapshot() {
-    g rev-parse --git-dir >/dev/null || return
+    git_dir=$(g rev-parse --absolute-git-dir) || return
     if tree=$(g rev-parse -q --verify 'HEAD^{tree}'); then
         echo "HEAD $(g symbolic-ref -q HEAD || g rev-parse HEAD)"
     else
@@ -67,6 +80,7 @@ git_snapshot() {
     if g rev-parse -q --verify refs/stash >/dev/null; then
         g log -g --format='stash %H %ge %gs' refs/stash -- || return
     fi
+    show_unfinished "$git_dir"
     ! g config --local gym.uploaded >/dev/null || echo "mark yes"
     echo "index $tree"
     staged=$(g diff-index --cached --ita-invisible-in-index --ignore-submodules=none "$tree") || return

@@ -41,6 +41,17 @@ set_head() {
     esac
 }
 
+# ID MESSAGE of a merge that is under way, or two empty words.
+set_merge() {
+    git_dir=$(g rev-parse --absolute-git-dir) || return
+    if [ -z "$1" ]; then
+        rm -f "$git_dir/MERGE_HEAD" "$git_dir/MERGE_MSG" "$git_dir/MERGE_MODE"
+    else
+        is_whole "$1" && printf '%s\n' "$2" >"$git_dir/MERGE_MSG" &&
+            echo "$1" >"$git_dir/MERGE_HEAD"
+    fi
+}
+
 # ID EMAIL MESSAGE
 add_stash() {
     is_whole "$1" && (
