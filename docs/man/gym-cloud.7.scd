@@ -66,7 +66,8 @@ If both sides change a file
 	it as _NAME_.remote. The agent is told. A deletion never wins over an edit.
 
 If a command removes or moves a folder
-	Your ignored and hidden files in it stay where they are, since the command never had them.
+	Your ignored and hidden files in it stay where they are, since the command never had them. The
+	folder's .gitignore stays with the ignored ones.
 
 At a merge
 	gym cannot see what a remote command reads, so each version that has gone up counts as read; see

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/buf.h"
+#include "lib/path.h"
 #include "lib/stat_data.h"
 #include "lib/table.h"
 
@@ -88,6 +89,11 @@ void records_set_note(struct records *records, const char *key, const char *text
 const char *records_note(const struct records *records, const char *key);
 /* Logs its failures. */
 int records_flush(struct records *records);
+
+static inline bool is_ignore_file(const struct record *record)
+{
+    return strcmp(path_basename(record->path), ".gitignore") == 0;
+}
 
 static inline bool same_content(const struct path_version *a, const struct path_version *b)
 {

@@ -99,6 +99,19 @@ bats_load_library transfer.bash
     remotely_says 'cat removed/deep/f' again
 }
 
+@test "a moved folder's ignored files stay ignored after the merge" {
+    only_in_soak
+    put app/.gitignore local.cfg; put app/sub/f; put plain/.gitignore; put plain/f
+    git_init
+    put app/sub/local.cfg
+    start_agent -q
+    remotely 'git mv app new; git rm -qr plain'
+    gym merge -n work
+    remotely_says 'find . -name .git -prune -o -type f -print | sort | xargs' "./new/.gitignore ./new/sub/f"
+    git check-ignore app/sub/local.cfg
+    assert_missing plain
+}
+
 @test "an ignored file that a tool writes is told of once, and the user's is not" {
     only_in_soak
     put .gitignore '*.cfg'

@@ -1,6 +1,7 @@
 #include "run/remote/transfer/files/download.h"
 
 #include "lib/alloc.h"
+#include "lib/dir.h"
 #include "lib/str.h"
 #include "run/remote/transfer/call.h"
 #include "run/remote/transfer/files/landing.h"
@@ -90,14 +91,37 @@ static bool is_removal(const struct record *record)
            (agreed && S_ISDIR(agreed) != S_ISDIR(record->listed.mode));
 }
 
+static bool is_rules_of_removed_dir(const struct record *record)
+{
+    return is_ignore_file(record) && record->parent->parent &&
+           !S_ISDIR(record->parent->listed.mode);
+}
+
+/* The rules of a removed folder stay with the files that they keep from going up. */
+static void land_rules_removal(struct transfer *transfer, const struct record *dir)
+{
+    AUTO_FREE char *path = path_join(dir->path, ".gitignore");
+    struct record *rules = records_find(&transfer->records, path);
+    AUTO_OWNED struct strvec names = {0};
+
+    if (!rules || !rules->is_wanted || !is_rules_of_removed_dir(rules))
+        return;
+    bool stays = list_dir(transfer->project_fd, dir->path, &names) == 0 && names.count > 1;
+    if (stays)
+        records_agree(&transfer->records, rules, &(struct agreed){0});
+    finish(rules, stays ? 0 : land_removal(transfer, rules));
+}
+
 static void land_removals(struct transfer *transfer, const struct record_vec *changes)
 {
     VEC_EACH (struct record *, record, changes)
         record->is_marked |= record->parent->is_marked;
     for (size_t i = changes->count; i-- > 0;) {
         struct record *record = changes->items[i];
-        if (record->is_marked || !is_removal(record))
+        if (record->is_marked || !is_removal(record) ||
+            (is_rules_of_removed_dir(record) && record->parent->is_wanted))
             continue;
+        land_rules_removal(transfer, record);
         int r = land_removal(transfer, record);
         if (r < 0 || !transferred_mode(record->listed.mode) || record->stays_remote)
             finish(record, r);

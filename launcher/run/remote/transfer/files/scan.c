@@ -210,8 +210,12 @@ static void hold_back_left_folders(struct records *records)
     for (size_t i = records->all.count; i-- > 1;) {
         struct record *record = records->all.items[i];
         record->is_left_behind &= S_ISDIR(record->seen.mode);
-        record->is_marked &= !record->is_left_behind;
-        record->parent->is_left_behind &= !record->is_marked;
+        if (record->is_marked && !record->is_left_behind && !is_ignore_file(record))
+            record->parent->is_left_behind = false;
+    }
+    VEC_EACH (struct record *, record, &records->all) {
+        if (record->is_marked && (record->is_left_behind || record->parent->is_left_behind))
+            record->is_marked = false;
     }
 }
 
