@@ -70,10 +70,9 @@ If a command removes or moves a folder
 	folder's .gitignore stays with the ignored ones.
 
 At a merge
-	gym cannot see what a remote command reads, so each version that has gone up counts as read; see
-	YOUR OWN WORK in *gym-merge*(7). If the agent writes or checks out an older version over your
-	edit, that is a conflict. If it overwrites an untracked file of yours unread, that is an ordinary
-	change.
+	gym cannot see what a remote command reads. So a file with uncommitted work of yours counts as
+	read only if the session's version keeps half of its lines, and is else a conflict. So is an
+	older version that the agent has written over your edit. See YOUR OWN WORK in *gym-merge*(7).
 
 Modes, symlinks and modification times are kept. Owners, extended attributes, hard links and special
 files are not.

@@ -129,7 +129,8 @@ int remote_record_write(const struct remote_record *record, const struct session
 
     if (r < 0 || !session)
         return r;
-    AUTO_CLOSE int in_session = open_in_session(session);
+    AUTO_CLOSE int mark = open_beneath(session->dir_fd, UPLOADED_NAME, O_WRONLY | O_CREAT, 0600);
+    AUTO_CLOSE int in_session = mark < 0 ? mark : open_in_session(session);
     return in_session < 0 ? in_session : write_record(in_session, record) ?: session_sync(session);
 }
 
@@ -156,6 +157,11 @@ void remote_record_clear(struct remote_record *record)
 bool session_has_remote_work(const struct session *session)
 {
     return faccessat(session->dir_fd, REMOTE_DIR "/" RECORD_NAME, F_OK, 0) == 0;
+}
+
+bool session_was_uploaded(const struct session *session)
+{
+    return faccessat(session->dir_fd, UPLOADED_NAME, F_OK, 0) == 0;
 }
 
 void remote_record_abandon(const struct session *session)

@@ -9,6 +9,8 @@
 #include "session/session.h"
 
 #define REMOTE_DIR "remote"
+/* An empty file in a session that has ever had a remote sandbox. */
+#define UPLOADED_NAME "uploaded"
 
 enum remote_state {
     REMOTE_IN_USE,
@@ -50,5 +52,7 @@ void remote_record_clear(struct remote_record *record);
 
 /* Whether the session has a remote sandbox that may hold changes which the session lacks. */
 bool session_has_remote_work(const struct session *session);
+/* Whether commands have worked on a copy of the view, and so have read it unobserved. */
+bool session_was_uploaded(const struct session *session);
 /* For a session that is being removed: leaves its remote sandbox to the next clean-up. */
 void remote_record_abandon(const struct session *session);

@@ -117,7 +117,7 @@ static bool is_part_of_session(const char *name)
         "log.latest",  "merged",     "merges",      "incoming",         EXTERNAL_GITDIR_SESSION,
         "logins",      "usher",      "reads",       "versions",         "backups",
         "kept",        NOTES_DIR,    GATEWAYS_NAME, SESSION_AGENT_FILE, PIN_NAME,
-        PIN_LINKS_DIR, "history",    REMOTE_DIR,
+        PIN_LINKS_DIR, "history",    REMOTE_DIR,    UPLOADED_NAME,
     };
 
     return IS_ONE_OF(name, DIRS) || IS_ONE_OF(name, TRANSIENT) || IS_ONE_OF(name, parts) ||

@@ -16,6 +16,7 @@
 #include "session/agent_files.h"
 #include "session/control_client.h"
 #include "session/remembered.h"
+#include "session/remote_record.h"
 #include "session/session_dir.h"
 
 #include <fcntl.h>
@@ -155,7 +156,7 @@ static int fill(struct session *from, const struct rewind_request *request, stru
 
     r = r ?: session_copy_checkpoint(from, request, to);
     r = r ?: copy_kept(from, to);
-    r = r ?: copy_part(from, to, SESSION_AGENT_FILE);
+    r = r ?: copy_part(from, to, SESSION_AGENT_FILE) ?: copy_part(from, to, UPLOADED_NAME);
     for (size_t i = 0; r == 0 && i < AGENT_KINDS; i++)
         r = copy_agent_state(from, to, AGENT_FILES[i].state_dir);
     return r ?: remembered_copy(from, to);

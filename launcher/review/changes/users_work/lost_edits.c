@@ -4,6 +4,7 @@
 #include "git/index.h"
 #include "review/changes/review_passes.h"
 #include "review/changes/users_work/file_history.h"
+#include "session/remote_record.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -18,6 +19,7 @@ struct edit_check {
     uint64_t batch_bytes;
     struct comparison_vec comparisons;
     bool comparisons_failed;
+    bool was_uploaded;
     struct change_vec unchanged; /* the changes that have turned out to be none */
 };
 
@@ -181,6 +183,19 @@ static enum conflict check_checkout(struct edit_check *check, const struct file_
                                                    : CONFLICT_UNSEEN;
 }
 
+/* Whether the later text of the comparison has at least half of the earlier one's lines. */
+static bool keeps_half(const struct comparison *comparison)
+{
+    return comparison->old.count > 0 &&
+           2 * comparison_lost_lines(comparison) <= comparison->old.count;
+}
+
+/* An upload reads every file, so only the result can show that a remote command has read one. */
+static bool is_seen_in_doubt(const struct edit_check *check, const struct file_history *file)
+{
+    return check->was_uploaded && file->read_of_base && file->has_commits && is_users_work(file);
+}
+
 /* The case in which the session wrote the file itself. */
 static enum conflict check_edit(struct edit_check *check, const struct file_history *file)
 {
@@ -197,6 +212,8 @@ static enum conflict check_edit(struct edit_check *check, const struct file_hist
         return CONFLICT_UNSEEN;
     if (find_old_copy(file) || undoes_later_commit(file))
         return CONFLICT_REVERTS;
+    if (is_seen_in_doubt(check, file) && !keeps_half(&file->view.comparison))
+        return CONFLICT_UNSEEN;
     bool read_only_older = !base_was_seen && file->read_count > 0;
     return use_as_base(check, file, has_unseen_work || read_only_older ? seen : &file->base);
 }
@@ -317,10 +334,8 @@ static bool brings_back(const struct edit_check *check, const struct file_histor
 {
     if (!earlier->exists || file_versions_same(earlier, &file->view))
         return earlier->exists;
-    size_t lines = earlier->comparison.old.count;
-    bool keeps_half = lines > 0 && 2 * comparison_lost_lines(&earlier->comparison) <= lines;
     return check->comparisons_failed || !file_version_is_text(earlier) ||
-           !file_version_is_text(&file->view) || keeps_half;
+           !file_version_is_text(&file->view) || keeps_half(&earlier->comparison);
 }
 
 /* The session has added a file, which may be one that the user has deleted. */
@@ -403,7 +418,7 @@ static bool queue_earlier(struct edit_check *check, const struct file_history *f
 /* Queues the comparisons that goes_back_to() and brings_back() use. */
 static void queue_comparisons(struct edit_check *check, struct file_history *file)
 {
-    bool needs_view = may_be_checkout(file);
+    bool needs_view = may_be_checkout(file) || is_seen_in_doubt(check, file);
 
     if (!file->result || file->result->touched->data_in_lower || file->may_be_only_touched)
         return;
@@ -447,7 +462,8 @@ static void add_to_batch(struct edit_check *check, struct file_history *file)
 static void check_changes(struct review *review, const struct change_vec *changes)
 {
     AUTO(file_histories_free) struct file_history_vec files = {0};
-    struct edit_check check = {.review = review};
+    struct edit_check check = {.review = review,
+                               .was_uploaded = session_was_uploaded(review->session)};
 
     file_histories_find(review, changes, &files);
     VEC_EACH (struct file_history *, file, &files) {

@@ -60,3 +60,15 @@ teardown() {
     run -125 gym run --mode e2b --image no-such-image -- true
     assert_contains "$output" no-such-image
 }
+
+@test "a remote command that replaces the user's uncommitted work is a conflict, also in a fork" {
+    git_init
+    seq 10 | tee notes >edited
+    gym run -q -n work --mode e2b -- sh -c 'echo other >notes; sed -i 1d edited'
+    gym fork -n work copy
+    run -1 gym merge -n copy
+    assert_contains "$output" "never read"
+    assert_equal "$(<notes)" "$(seq 10)"
+    gym merge -n work edited
+    assert_equal "$(<edited)" "$(seq 2 10)"
+}
