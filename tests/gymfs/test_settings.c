@@ -240,7 +240,7 @@ static void mistakes_name_the_line_and_the_fix(UNUSED void **state)
         {"[limits]\nmax_files = 99999999999999999999", "out of range"},
         {"[limits]\ntimeout = -1", "or 0 for no limit"},
         {"[sandbox]\npersist = maybe", "takes true or false"},
-        {"[sandbox]\nmode = jail", "takes process, directory, docker or none"},
+        {"[sandbox]\nmode = jail", "takes process, directory, docker, none, e2b"},
         {"[sandbox]\nenv = A B", "repeat it for each variable"},
         {"[sandbox]\nbind_ro =", "needs a value"},
         {"[bash]\ntimeuot = 1s", "did you mean 'timeout' in [bash]?"},
