@@ -6,5 +6,6 @@ gymfs_libraries += static_library('overlay_update',
   'unmerge.c',
   'update.c',
   'update_json.c',
+  'view_cursor.c',
   'write_version.c',
   kwargs: gymfs_library_options)

@@ -50,7 +50,7 @@ int view_enter_parents(struct overlay *overlay, struct node_ref *at, const char 
 int pass_refresh_stat(struct overlay *overlay, const struct update_step *steps, size_t count);
 
 /* unmerge.c: before an undo. */
-int pass_record_shown(struct overlay *overlay, const struct update_step *step);
+int pass_record_shown(struct overlay *overlay, const struct update_step *steps, size_t count);
 int pass_detach_shown(struct overlay *overlay, const struct update_step *step);
 int pass_restore_versions(struct overlay *overlay, const struct update_step *steps, size_t count);
 int pass_restore_base(struct overlay *overlay, const struct update_step *step);

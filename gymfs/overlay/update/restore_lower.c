@@ -160,14 +160,14 @@ int unmask_parents(struct overlay *overlay, const char *path)
     for (size_t i = 0; i + 1 < names.count; i++) {
         lower = lower_get(lower, names.items[i]);
         lower_assign_id(overlay, lower);
-        if (lower_dir_fd(overlay, lower) < 0)
-            return 0;
         const struct dentry *dentry = dir ? dentry_find(dir, lower->name) : NULL;
         dir = dentry ? dentry->node : NULL;
+        if (dir ? S_ISDIR(dir->type) && dir->origin == lower : !lower->mask)
+            continue;
+        if (lower_dir_fd(overlay, lower) < 0)
+            return 0;
         if (dir && !S_ISDIR(dir->type))
             return -ENOTDIR;
-        if (dir && dir->origin == lower)
-            continue;
         int r = dir ? dir_set_origin(overlay, dir, lower, true) : lower_unmask(overlay, lower);
         if (r < 0)
             return r;

@@ -6,6 +6,7 @@
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "overlay/update/passes.h"
+#include "overlay/update/view_cursor.h"
 
 /* Makes the node's mode an override. The project may have its old mode back already. */
 static int keep_mode(struct overlay *overlay, struct node *node, const struct update_step *step)
@@ -37,22 +38,22 @@ static struct node *node_to_keep(const struct lower *lower, const struct update_
     return step->unmerge == UNMERGE_VERSION && S_ISDIR(node->type) ? NULL : node;
 }
 
-static int record_shown(struct overlay *overlay, const char *path)
+static int record_path(struct view_cursor *cursor, const char *path)
 {
-    AUTO_REF struct node_ref shown = {.overlay = overlay};
-    struct stat st;
-    int r = view_walk(overlay, path, &shown.node, &st);
+    struct node *shown = NULL;
+    int r = view_cursor_find(cursor, path, &shown);
 
     if (r < 0)
         return r == -ENOENT || r == -ENOTDIR ? 0 : r;
-    return node_record(overlay, shown.node);
+    return node_record(cursor->overlay, shown);
 }
 
-int pass_record_shown(struct overlay *overlay, const struct update_step *step)
+static int record_shown(struct view_cursor *cursor, const struct update_step *step)
 {
+    struct overlay *overlay = cursor->overlay;
     struct lower *lower = lower_at(overlay, step->path);
     bool records = step->entry.mode && step->unmerge != UNMERGE_VERSION && !lower->mask;
-    int r = records ? record_shown(overlay, step->path) : 0;
+    int r = records ? record_path(cursor, step->path) : 0;
     struct node *node = node_to_keep(lower, step);
 
     if (r < 0 || !node || node_is_written(node))
@@ -61,6 +62,19 @@ int pass_record_shown(struct overlay *overlay, const struct update_step *step)
         return keep_mode(overlay, node, step);
     r = copy_batch_add(overlay, node);
     observe_node_change(overlay, node);
+    return r;
+}
+
+/* Children come first. A step that fails does not stop the others. Returns the first failure. */
+int pass_record_shown(struct overlay *overlay, const struct update_step *steps, size_t count)
+{
+    AUTO_VIEW_CURSOR struct view_cursor cursor = {.overlay = overlay};
+    int r = 0;
+
+    for (size_t i = count; i-- > 0;) {
+        int result = record_shown(&cursor, &steps[i]);
+        r = r ?: result;
+    }
     return r;
 }
 

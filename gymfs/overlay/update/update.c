@@ -44,7 +44,7 @@ static const struct pass PASSES[UPDATE_OPS][MAX_PASSES] = {
                              {.run = pass_take_project_dentry, .children_first = true},
                              {.run = pass_take_project_mask},
                              {.run = pass_prune}},
-    [UPDATE_PRE_UNDO] = {{.run = pass_record_shown, .children_first = true},
+    [UPDATE_PRE_UNDO] = {{.run_all = pass_record_shown},
                          {.run = pass_detach_shown},
                          {.run = pass_pin_base},
                          {.run_all = pass_restore_versions},

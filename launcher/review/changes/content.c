@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/file.h"
+#include "overlay/overlay.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -211,8 +212,18 @@ mode_t side_mode(struct changeset *changeset, enum side side, const char *path)
     return r < 0 ? 0 : st.st_mode;
 }
 
+bool neither_side_has_file(struct changeset *changeset, const char *path)
+{
+    struct stat st;
+
+    return !changeset->before && !changeset->overlay->pin && !changeset_find(changeset, path) &&
+           project_stat(changeset->project_fd, path, &st) == 0 && !st.st_mode;
+}
+
 int side_open(struct changeset *changeset, enum side side, const char *path)
 {
+    if (side == SIDE_VIEW && neither_side_has_file(changeset, path))
+        return -ENOENT;
     if (side == SIDE_VIEW || changeset->before) {
         int fd = changeset_open(side == SIDE_VIEW ? changeset : changeset->before, path);
         return fd == -ENOTDIR || fd == -ESTALE ? -ENOENT : fd;

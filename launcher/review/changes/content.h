@@ -65,3 +65,8 @@ int content_save(int dir_fd, const char *name, struct changeset *changeset,
 /* Saves a version in `dir`, unless a signal is waiting. */
 int content_store(const struct tmpdir *dir, const char *name, struct changeset *changeset,
                   const struct change *change, enum version version);
+/*
+ * True only if neither the view nor the project has a file at the path. That takes one system call,
+ * where a lookup in the view takes some for each directory.
+ */
+bool neither_side_has_file(struct changeset *changeset, const char *path);

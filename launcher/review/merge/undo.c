@@ -5,6 +5,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "overlay/update/view_cursor.h"
 #include "review/changes/content.h"
 #include "review/merge/apply.h"
 #include "review/merge/merge_log.h"
@@ -204,10 +205,11 @@ static int find_hidden(struct undo *undo)
 
     if (r < 0)
         return r;
+    AUTO_VIEW_CURSOR struct view_cursor cursor = {.overlay = changeset->overlay};
     VEC_EACH (struct step *, step, &undo->plan.steps) {
-        if (step->before.mode &&
-            changeset_hides(changeset, &(struct touched_path){.path = step->path}) &&
-            !side_mode(changeset, SIDE_VIEW, step->path))
+        struct node *shown = NULL;
+        if (step->before.mode && *step->path && view_cursor_find(&cursor, step->path, &shown) < 0 &&
+            changeset_hides(changeset, &(struct touched_path){.path = step->path}))
             vec_push(&undo->hidden, step->path);
     }
     strvec_sort(&undo->hidden);

@@ -131,7 +131,9 @@ static bool either_side_has(struct changeset *changeset, const char *dir, const 
 /* git takes such a directory for a repository, and obeys its config when a prompt enters it. */
 static bool looks_bare(struct changeset *changeset, const char *dir)
 {
-    return either_side_has(changeset, dir, "HEAD") &&
+    AUTO_FREE char *head = path_join(dir, "HEAD");
+
+    return !neither_side_has_file(changeset, head) && either_side_has(changeset, dir, "HEAD") &&
            (either_side_has(changeset, dir, "commondir") ||
             (either_side_has(changeset, dir, "objects") &&
              either_side_has(changeset, dir, "refs")));

@@ -16,8 +16,8 @@
 struct history_finder {
     const struct review *review;
     struct project_edits edits;
-    char *last_dir;
-    char *last_work_tree;
+    struct strmap dirs; /* for each directory seen: one of `work_trees` */
+    struct strvec work_trees;
 };
 
 static bool needs_history(const struct change *change)
@@ -54,18 +54,35 @@ static bool may_be_only_touched(const struct review *review, const struct change
            changeset_read_base(review->changeset, change->touched, &kept) < 0;
 }
 
+/* Returns NULL for a directory that is sure to be in the same work tree as its parent. */
+static const char *own_work_tree(struct history_finder *finder, const char *dir)
+{
+    const struct review *review = finder->review;
+    AUTO_FREE char *dot_git = path_join(dir, ".git");
+    struct stat st;
+
+    if (*dir && project_stat(review->changeset->project_fd, dot_git, &st) == 0 && !st.st_mode)
+        return NULL;
+    const char *project = review->session->project;
+    AUTO_FREE char *absolute = *dir ? path_join(project, dir) : xstrdup(project);
+    char *work_tree = work_tree_around(absolute) ?: xstrdup("");
+    vec_push(&finder->work_trees, work_tree);
+    return work_tree;
+}
+
 static void find_work_tree(struct history_finder *finder, struct file_history *file)
 {
     AUTO_FREE char *path = path_join(finder->review->session->project, file->change->path);
-    AUTO_FREE char *dir = path_dirname(path);
+    AUTO_FREE char *dir = xstrdup(file->change->path);
+    AUTO_VEC struct strmap_entry_vec unknown = {0};
+    const struct strmap_entry *known = NULL;
 
-    if (!finder->last_dir || strcmp(dir, finder->last_dir) != 0) {
-        free(finder->last_dir);
-        free(finder->last_work_tree);
-        finder->last_work_tree = work_tree_around(dir) ?: xstrdup("");
-        finder->last_dir = TAKE_PTR(dir);
-    }
-    file->work_tree = xstrdup(finder->last_work_tree);
+    while (path_pop(dir) && !(known = strmap_find(&finder->dirs, dir)))
+        vec_push(&unknown, strmap_add(&finder->dirs, dir));
+    const char *work_tree = known ? known->text : "";
+    for (struct strmap_entry *entry; (entry = vec_pop(&unknown));)
+        entry->text = work_tree = own_work_tree(finder, entry->key) ?: work_tree;
+    file->work_tree = xstrdup(work_tree);
     file->git.name = xstrdup(*file->work_tree ? path_relative(path, file->work_tree) : "");
 }
 
@@ -181,8 +198,8 @@ void file_histories_find(const struct review *review, const struct change_vec *c
             vec_push(files, file_history_new(&finder, change));
     }
     project_edits_clear(&finder.edits);
-    free(finder.last_dir);
-    free(finder.last_work_tree);
+    strmap_clear(&finder.dirs);
+    vec_free_items(&finder.work_trees);
     vec_sort(files, compare_file_histories);
     for (size_t start = 0; start < files->count;)
         start += find_in_git(review, files, start);

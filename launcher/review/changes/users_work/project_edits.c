@@ -69,36 +69,35 @@ static struct stat_data stat_if_edited(struct project_edits *edits, int project_
  * A move changes both times of the directory's new parent, and only the ctime of the directory. A
  * later change of its entries sets both its times, and so hides the move.
  */
-static bool was_moved(struct project_edits *edits, int project_fd, const char *deepest)
+static bool was_moved(struct project_edits *edits, int project_fd, const char *dir)
 {
-    AUTO_FREE char *dir = xstrdup(deepest);
+    AUTO_FREE char *parent = path_dirname(dir);
     struct stat_data own = stat_if_edited(edits, project_fd, dir);
 
-    while (path_pop(dir)) {
-        struct stat_data parent = stat_if_edited(edits, project_fd, dir);
-        if (own.mode && parent.mode && !same_time(own.ctime, own.mtime))
-            return true;
-        own = parent;
-    }
-    return false;
+    return own.mode && !same_time(own.ctime, own.mtime) &&
+           stat_if_edited(edits, project_fd, parent).mode;
 }
 
 bool project_edits_moved(struct project_edits *edits, int project_fd, const char *path)
 {
-    AUTO_FREE char *dir = path_dirname(path);
+    AUTO_FREE char *dir = xstrdup(path);
+    AUTO_VEC struct strmap_entry_vec unknown = {0};
+    const struct strmap_entry *known = NULL;
 
-    if (!edits->last_dir || strcmp(dir, edits->last_dir) != 0) {
-        free(edits->last_dir);
-        edits->last_dir_was_moved = was_moved(edits, project_fd, dir);
-        edits->last_dir = TAKE_PTR(dir);
+    while (path_pop(dir) && *dir && !(known = strmap_find(&edits->moved_dirs, dir)))
+        vec_push(&unknown, strmap_add(&edits->moved_dirs, dir));
+    bool is_moved = known && known->number;
+    for (struct strmap_entry *entry; (entry = vec_pop(&unknown));) {
+        is_moved = is_moved || was_moved(edits, project_fd, entry->key);
+        entry->number = is_moved;
     }
-    return edits->last_dir_was_moved;
+    return is_moved;
 }
 
 void project_edits_clear(struct project_edits *edits)
 {
     buf_clear(&edits->marks);
-    free(edits->last_dir);
+    strmap_clear(&edits->moved_dirs);
 }
 
 void merge_marks_add(struct buf *marks, const struct stat_data *entry)

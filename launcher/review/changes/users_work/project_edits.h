@@ -10,14 +10,14 @@
 
 #include "lib/buf.h"
 #include "lib/stat_data.h"
+#include "lib/table.h"
 #include "session/session.h"
 
 /* Set `session`, and leave the rest as zeros. */
 struct project_edits {
     const struct session *session;
-    struct buf marks; /* sorted, once loaded */
-    char *last_dir;
-    bool last_dir_was_moved;
+    struct buf marks;         /* sorted, once loaded */
+    struct strmap moved_dirs; /* for each directory seen: whether it, or one above, was moved */
 };
 
 #define AUTO_PROJECT_EDITS AUTO(project_edits_clear)
