@@ -16,8 +16,9 @@ give. It always names what it holds back. What it does not take stays in the ses
   as your uncommitted work.
 - Choosing paths never loses content. One end of a rename brings the other. A file that replaces a
   directory waits until everything in that directory may go.
-- A deleted or renamed directory stays if it holds something that the session did not delete, such
-  as a hidden file. The merge names what stays, and the view shows the directory again.
+- A directory that is deleted, or renamed file by file, stays if it holds something that the session
+  did not delete, such as a hidden file. The merge names what stays, and the view shows the
+  directory again.
 - A file that the session rewrote with its old bytes, as *git stash; git stash pop* does, is not a
   change. But the view stops following your edits of it. A merge of a stopped session releases such
   files. In a running session, use *gym discard* _PATH_.
@@ -42,6 +43,31 @@ driver affects it. These files are not merged by lines, so a change on both side
   the bases add up to the session's disk limit
 - A file that the session renamed and then edited, if you changed it between those two steps
 - A file that the session moved over another one. Your edit stays under the old name.
+
+# WHEN THE SESSION RENAMED A DIRECTORY
+
+A merge renames the directory as *mv* would, and then it has the session's changes inside. All else
+goes along, and keeps its times: ignored files, hidden files, and files that you have added. The
+session's own changes to ignored files stay in the session, as always.
+
+That needs the merge to take the whole directory, and the rename to change nothing but names.
+Otherwise each file is merged by itself, and those that the merge does not take stay under the old
+name. So it goes file by file if:
+
+- a change in the directory is left out, is held back other than as ignored, or is given up for the
+  project's side;
+- a file that the session does not know would become sensitive, be less hidden or ignored, or meet a
+  file of the session's. A nested repository counts as such;
+- the session has deleted an ignored file in it, and that deletion is not merged;
+- a directory in it is read-only or another user's, or the session has changed its mode;
+- the session has deleted or renamed the directory above it, or is pinned;
+- the new name exists in the project, or is on another mount.
+
+*gym undo* renames the directory back, with what you have since edited or added in it. If the old
+name exists again, or an added file could not go along by the rule above, the undo goes file by
+file. Files that the session does not know then stay under the new name. If you have deleted the
+directory, a file that only went along comes back unless git has it or it is under the *large*
+patterns. gym names those.
 
 # WHEN YOU RENAMED A FILE
 
@@ -222,8 +248,8 @@ else that the session has changed again is left out, with a warning.
 
 A merge or an undo happens completely or not at all. gym writes every file under a temporary name
 that starts with .gym-, checks the project once more, and then renames the files into place. After
-that the session's copies stop counting against its quota. A long merge shows a progress bar on a
-terminal.
+that the session's copies stop counting against its quota. A long merge or undo shows a progress
+bar on a terminal.
 
 - If a step fails, the disk fills or you press Ctrl-C, the earlier steps are taken back, and the
   session keeps all its changes.

@@ -17,12 +17,14 @@ PROJECT = """
 for name in edited script moved old/a dir-file/a file-dir deep/er/a open/a shut/a; do
     put $name
 done
+for name in same edited gone sub/same .env; do put folder/$name; done
 printf '\\0old' >binary; seq 20 | tee both >lost; ln -s edited link; chmod 555 shut
 """
 AGENT = """
 put edited new; printf '\\0new' >binary; chmod +x script; mv moved there; rm -r old dir-file
 put dir-file; rm file-dir; put file-dir/a; put new/er/a; chmod 555 new; echo more >>deep/er/a
 chmod 700 open; put shut/a new; ln -sf both link; sed -i 1d both; rm lost
+mkdir to; mv folder to/; cd to/folder; echo more >>edited; rm gone; put sub/added; cd ../..
 """
 HOST = "echo host | tee -a both >>lost"
 MANY = "for i in $(seq 70); do put many/$i; done\n"

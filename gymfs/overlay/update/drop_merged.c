@@ -20,6 +20,8 @@ int pass_copy_up_renamed(struct overlay *overlay, const struct update_step *step
         return lower_replace_mask(overlay, lower_at(overlay, step->path), &(struct mask){0});
     if (!node || !node->id || S_ISDIR(node->type) || node->in_upper || node_path_unchanged(node))
         return 0;
+    if (step->is_carried && carried_file_is_safe(overlay, node, step))
+        return 0;
     int r = copy_batch_add(overlay, node);
     observe_node_change(overlay, node);
     return r == -ESTALE ? 0 : r;
@@ -161,10 +163,11 @@ int pass_drop_merged(struct overlay *overlay, const struct update_step *step)
 {
     if (!step->entry.mode)
         return lower_unmask(overlay, lower_find_path(overlay, step->path));
-    struct lower *lower = lower_at(overlay, step->path);
     struct dentry *dentry = dentry_at(overlay, step->path);
+    struct lower *lower =
+        dentry ? lower_at(overlay, step->path) : lower_find_path(overlay, step->path);
     if (!dentry)
-        return lower->mask ? rebase(overlay, lower, step) : 0;
+        return lower && lower->mask ? rebase(overlay, lower, step) : 0;
 
     int r = unmask_parents(overlay, step->path);
     if (r < 0)

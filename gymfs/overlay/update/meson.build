@@ -1,5 +1,6 @@
 gymfs_libraries += static_library('overlay_update',
   'bring_edits.c',
+  'drop_carried.c',
   'drop_merged.c',
   'refresh_stat.c',
   'restore_lower.c',

@@ -16,6 +16,16 @@ int pass_take_project_mask(struct overlay *overlay, const struct update_step *st
 /* Whether the node has the bytes, or the target, that are in `file` in the session's directory. */
 bool node_shows_file(struct overlay *overlay, struct node *node, const char *file);
 
+/* drop_carried.c */
+
+/*
+ * Whether the project's file at the step's path, whose stat data is `base`, could be had again if
+ * the user removed it: git has it, it was only built, or its backup could be linked to `keep_as`.
+ */
+bool carried_file_is_safe(struct overlay *overlay, struct node *node,
+                          const struct update_step *step);
+int pass_drop_carried(struct overlay *overlay, const struct update_step *step);
+
 /* bring_edits.c */
 int pass_bring_edits(struct overlay *overlay, const struct update_step *step);
 int pass_rewrite(struct overlay *overlay, const struct update_step *step);

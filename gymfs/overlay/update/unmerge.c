@@ -96,6 +96,9 @@ int pass_restore_base(struct overlay *overlay, const struct update_step *step)
         read_log_note_none(overlay, step->path);
         return lower_unmask(overlay, lower);
     }
+    /* The session's copy is of this version, although it was read under the new name. */
+    if (step->is_carried && S_ISREG(step->base.mode))
+        read_log_note_brought(overlay, step->path, &step->base, -1);
     /* To undo a chmod leaves the project's bytes alone, so the session's base keeps its own. */
     struct mask mask = lower_mask(lower);
     if (step->unmerge == UNMERGE_MODE && S_ISREG(step->base.mode) && S_ISREG(mask.was.mode)) {

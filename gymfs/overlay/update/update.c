@@ -39,6 +39,7 @@ static int pass_pin_base(struct overlay *overlay, const struct update_step *step
 static const struct pass PASSES[UPDATE_OPS][MAX_PASSES] = {
     [UPDATE_PRE_MERGE] = {{.run = pass_copy_up_renamed}},
     [UPDATE_POST_MERGE] = {{.run = pass_pin_merged, .children_first = true},
+                           {.run = pass_drop_carried},
                            {.run = pass_drop_merged}},
     [UPDATE_TAKE_PROJECT] = {{.run = pass_pin_merged, .children_first = true},
                              {.run = pass_take_project_dentry, .children_first = true},

@@ -76,6 +76,7 @@ struct update_step {
     enum unmerge_how unmerge;
     enum remake remake; /* of `version` */
     bool is_cut_short;  /* of `version` */
+    bool is_carried;    /* the merge moves the project's file by renaming a directory above it */
     /* The caller has had the lock since it read the version. This is never sent to a daemon. */
     bool is_unchanged;
 };

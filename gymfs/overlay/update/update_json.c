@@ -64,6 +64,7 @@ static json_t *step_to_json(const struct update_step *step)
     json_set_count(object, "hold", step->unmerge);
     json_set_count(object, "remake", step->remake);
     json_set_count(object, "is_cut_short", step->is_cut_short);
+    json_set_count(object, "is_carried", step->is_carried);
     return object;
 }
 
@@ -85,6 +86,7 @@ static struct update_step step_from_json(const json_t *object, struct update_sto
         .unmerge = (enum unmerge_how)json_get_count(object, "hold"),
         .remake = (enum remake)MIN(json_get_count(object, "remake"), REMAKE_REFUSED),
         .is_cut_short = json_get_count(object, "is_cut_short") != 0,
+        .is_carried = json_get_count(object, "is_carried") != 0,
     };
 }
 

@@ -96,7 +96,10 @@ struct change {
     struct change *origin;    /* the change to the path that this file was moved from */
     struct change *successor; /* a change whose origin this is */
     struct change *database;  /* the first of the changes to a database and its side files */
-    bool holds_changes;       /* it is another change's parent */
+    /* Its other end, if the merge's rename of a whole directory takes the entry along. */
+    struct change *carried_with;
+    bool moves_dir;     /* it is the new end of that directory itself */
+    bool holds_changes; /* it is another change's parent */
     bool stays; /* a deleted directory in which the project has more than the session deleted */
     bool is_already_merged; /* the session made this change, and the project has the same */
     bool is_unchanged;      /* its base was revised, to the very version that the view has */

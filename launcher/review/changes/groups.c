@@ -101,6 +101,8 @@ int groups_assign(struct review *review)
     if (repository.top)
         read_tracked(review, &repository, &links);
     sensitive_targets_find(&sensitive, &repository, &links);
+    vec_free_items(&review->sensitive_targets);
+    strvec_push_copies(&review->sensitive_targets, &sensitive.targets);
     VEC_EACH (struct change *, change, &review->changes) {
         struct change as_merged = *change;
         as_merged.path = change_project_path(change);

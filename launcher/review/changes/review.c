@@ -119,6 +119,7 @@ void review_clear(struct review *review)
     changes_clear(&review->already_merged);
     changes_clear(&review->rewritten_same);
     vec_free_items(&review->kept_paths);
+    vec_free_items(&review->sensitive_targets);
     pending_refs_clear(&review->pending_refs);
     changeset_release(&review->changeset);
 }

@@ -16,6 +16,7 @@ struct review {
     struct change_vec already_merged; /* touched paths at which the project has the same */
     struct change_vec rewritten_same; /* files with the base's bytes, that hide a later edit */
     struct strvec kept_paths; /* what the project has in directories that the session deleted */
+    struct strvec sensitive_targets;     /* see sensitive_targets_find() */
     struct pending_ref_vec pending_refs; /* work that only the session's .git has */
     bool wrote_store; /* it wrote in .git or the like, even if the project has the same */
     bool is_final;    /* taken under the session's lock, so the view cannot change */

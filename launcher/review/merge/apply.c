@@ -94,7 +94,7 @@ static int publish_step(const struct merge_plan *plan, struct step *step)
     if (step->taken)
         return 0;
     undo_save_ahead(plan, step);
-    return step_take(plan->project_fd, step);
+    return merge_plan_sync_move(plan, step) ?: step_take(plan->project_fd, step) ?: merge_plan_sync_move(plan, step);
 }
 
 static int fail_step(const struct merge_plan *plan, phase_fn *phase, const struct step *step, int r)
@@ -222,7 +222,7 @@ static int reverse_step(const struct merge_plan *plan, struct step *step)
     int r = undo_return_fetched(plan, step);
     if (r < 0 || !step->taken)
         return r;
-    r = step_take_back(plan->project_fd, step);
+    r = merge_plan_sync_move(plan, step) ?: step_take_back(plan->project_fd, step) ?: merge_plan_sync_move(plan, step);
     if (r < 0)
         return r;
     return undo_return_fetched(plan, step);
@@ -240,7 +240,7 @@ static int roll_back_step(const struct merge_plan *plan, struct step *step)
 
     const char *cause = r == -ESTALE ? "it has been changed since" : strerror(-r);
     struct stat st;
-    if (!step_displaces(step))
+    if (!step_displaces(step) || step->moves_dir)
         return fail(r, "cannot take back the change to %s: %s", step->path, cause);
     if (project_stat(plan->project_fd, step->temp_path, &st) == 0 && !st.st_mode)
         return fail(r, "cannot put %s back: what it was has been moved or removed", step->path);

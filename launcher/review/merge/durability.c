@@ -19,7 +19,8 @@ enum {
 
 bool merge_plan_syncs_in_bulk(const struct merge_plan *plan)
 {
-    return plan->is_undo || plan->steps.count + plan->merged_changes.count > MAX_SMALL_PLAN;
+    return plan->is_undo || plan->carried.count > 0 ||
+           plan->steps.count + plan->merged_changes.count > MAX_SMALL_PLAN;
 }
 
 /* Takes `path` over. Most repeats come in a row, so dropping those keeps the list short. */
@@ -87,6 +88,22 @@ int merge_plan_sync(const struct merge_plan *plan)
     vec_push(&paths, merge_log_path(plan, ""));
     r = sync_paths(plan, plan->session->dir_fd, &paths, &last);
     return r < 0 ? fail_sync(r, plan->session->dir) : 0;
+}
+
+static bool depend_on_each_other(const struct step *move, const struct step *step)
+{
+    return step != move && step->action != ACTION_MAKE_WRITABLE &&
+           (path_is_within(step->path, move->path) || path_is_within(step->path, move->temp_path) ||
+            path_is_within(move->path, step->path));
+}
+
+int merge_plan_sync_move(const struct merge_plan *plan, const struct step *step)
+{
+    for (size_t i = 0; step->moves_dir && i < plan->steps.count; i++) {
+        if (depend_on_each_other(step, plan->steps.items[i]))
+            return merge_plan_sync(plan);
+    }
+    return 0;
 }
 
 int merge_plan_sync_session(const struct merge_plan *plan)

@@ -20,6 +20,26 @@ static struct step *add_step(struct merge_plan *plan, enum action action,
     return step;
 }
 
+static struct step *add_carried_step(struct merge_plan *plan, const struct change *change)
+{
+    const struct change *old = change->mode ? change->carried_with : change;
+    struct stat_data entry = stat_data_of(&old->project);
+    struct step *step = NULL;
+
+    if (change->moves_dir) {
+        step = merge_plan_add(plan, ACTION_CREATE, change->path, entry.mode);
+        step->temp_path = xstrdup(old->path);
+        step->moves_dir = true;
+    } else if (change->mode) {
+        step = merge_plan_add_carried(plan, ACTION_CREATE, change->path, entry.mode);
+    } else {
+        step = merge_plan_add_carried(plan, ACTION_REMOVE, change->path, 0);
+    }
+    *(change->mode ? &step->after : &step->before) = entry;
+    step->change = change;
+    return step;
+}
+
 /* Returns the step that leaves the path as it is to be, or NULL if there is nothing to do. */
 static struct step *add_steps(struct merge_plan *plan, const struct change *change)
 {
@@ -78,6 +98,7 @@ static void add_merged_change(struct merge_plan *plan, const struct change *chan
         .unmerge = how_to_unmerge(change, step),
         .remake = change->touched->remake,
         .is_cut_short = change->touched->is_cut_short,
+        .was_carried = step && step->is_carried,
         .mode = merged_text ? merged_text->session_mode : change->mode,
         .base = base_of(change),
         .change = change,
@@ -103,7 +124,12 @@ int merge_plan_make(struct review *review, struct merge_plan *plan)
     if (r < 0)
         return r;
     plan->review = review;
+    merge_plan_find_dir_moves(plan);
     VEC_EACH (const struct change *, change, &review->changes) {
+        if (change->carried_with) {
+            add_merged_change(plan, change, add_carried_step(plan, change));
+            continue;
+        }
         if (change->moved_to && change->selection == SELECT_MERGE) {
             add_moved_change(plan, change);
             continue;

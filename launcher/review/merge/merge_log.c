@@ -158,6 +158,8 @@ int merge_log_list_merged(struct session *session, struct strvec *paths)
             return r;
         VEC_EACH (const struct step *, step, &plan.steps)
             vec_push(paths, xstrdup(step->path));
+        VEC_EACH (const struct step *, step, &plan.carried)
+            vec_push(paths, xstrdup(step->path));
     }
     strvec_sort_unique(paths);
     return 0;

@@ -18,21 +18,27 @@ int merge_plan_init(struct session *session, struct merge_plan *plan)
     return 0;
 }
 
+static void steps_free(struct step_vec *steps)
+{
+    VEC_EACH (struct step *, step, steps) {
+        free(step->path);
+        free(step->temp_path);
+    }
+    vec_free_items(steps);
+}
+
 void merge_plan_clear(struct merge_plan *plan)
 {
     if (!plan->session)
         return;
-    VEC_EACH (struct step *, step, &plan->steps) {
-        free(step->path);
-        free(step->temp_path);
-    }
     VEC_EACH (struct merged_change *, merged, &plan->merged_changes) {
         free(merged->path);
         free(merged->from);
         free(merged->version_file);
         free(merged->base_file);
     }
-    vec_free_items(&plan->steps);
+    steps_free(&plan->steps);
+    steps_free(&plan->carried);
     vec_free_items(&plan->merged_changes);
     vec_clear(&plan->unmerges);
     vec_free_items(&plan->unedited_dirs);
@@ -44,10 +50,20 @@ void merge_plan_clear(struct merge_plan *plan)
 struct step *merge_plan_add(struct merge_plan *plan, enum action action, const char *path,
                             mode_t mode)
 {
-    struct step *step =
-        NEW(struct step, action, xstrdup(path), .number = plan->steps.count, .mode = mode);
+    struct step *step = NEW(struct step, action, xstrdup(path),
+                            .number = plan->steps.count + plan->carried.count, .mode = mode);
 
     vec_push(&plan->steps, step);
+    return step;
+}
+
+struct step *merge_plan_add_carried(struct merge_plan *plan, enum action action, const char *path,
+                                    mode_t mode)
+{
+    struct step *step = merge_plan_add(plan, action, path, mode);
+
+    step->is_carried = true;
+    vec_push(&plan->carried, vec_pop(&plan->steps));
     return step;
 }
 
@@ -69,6 +85,7 @@ static int compare_steps(const void *a, const void *b)
 void merge_plan_sort(struct merge_plan *plan)
 {
     vec_sort(&plan->steps, compare_steps);
+    vec_sort(&plan->carried, compare_steps);
 }
 
 struct step *step_find(const struct step_vec *steps, enum action action, const char *path)

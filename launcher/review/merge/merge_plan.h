@@ -5,6 +5,11 @@
  * A step that renames has a temporary name, in the nearest directory that outlasts the merge. A new
  * entry is written under that name first, and an old one is moved to it. So nothing is destroyed
  * until every step has been taken.
+ *
+ * One step may rename a whole directory. In a merge it is the creation of the new name, and in an
+ * undo the removal of that name; the old name stands in for the temporary one. So what is removed
+ * from the directory goes before it moves, and what is new in it comes after. The entries that go
+ * along are *carried*. They have steps that are never taken, and that only say what became of them.
  */
 #pragma once
 
@@ -36,6 +41,8 @@ struct step {
     uint64_t hash;             /* content_hash() of the new entry, or 0 if it is too big */
     bool is_linked;            /* `before` has other hard links */
     bool in_new_parent;        /* the rename of its new directory brings the entry along */
+    bool moves_dir; /* `temp_path` is the old name of a directory that is renamed as a whole */
+    bool is_carried;
 
     /* The fields below are not stored. */
     const struct change *change; /* NULL for a directory that the merge merely needs */
@@ -57,7 +64,8 @@ struct merged_change {
     enum unmerge_how unmerge;
     enum remake remake;
     bool is_cut_short;
-    mode_t mode; /* of the session's version */
+    bool was_carried; /* stored with its step */
+    mode_t mode;      /* of the session's version */
     struct stat_data base;
     char *version_file;          /* relative to the session's directory, or NULL */
     char *base_file;             /* relative to the session's directory, or NULL */
@@ -85,6 +93,7 @@ struct merge_plan {
     bool is_undo;
     bool no_undo;
     struct step_vec steps;
+    struct step_vec carried; /* sorted like `steps`; one of mode 0 at a new name was not reviewed */
     struct merged_change_vec merged_changes; /* sorted by path */
 
     /* The fields below are not stored. */
@@ -102,6 +111,8 @@ int merge_plan_init(struct session *session, struct merge_plan *plan);
 void merge_plan_clear(struct merge_plan *plan);
 struct step *merge_plan_add(struct merge_plan *plan, enum action action, const char *path,
                             mode_t mode);
+struct step *merge_plan_add_carried(struct merge_plan *plan, enum action action, const char *path,
+                                    mode_t mode);
 /* Puts the steps in the order in which they are taken. */
 void merge_plan_sort(struct merge_plan *plan);
 /* Returns "merge" or "undo", for messages. */
@@ -124,6 +135,14 @@ static inline bool step_displaces(const struct step *step)
     return step->action == ACTION_REMOVE || step->action == ACTION_REPLACE;
 }
 
+/* dir_moves.c */
+
+/*
+ * Sets `carried_with` and `moves_dir` in the changes of the plan's review, and selects the ignored
+ * files that go along. Adds the carried steps of the entries that are no changes.
+ */
+void merge_plan_find_dir_moves(struct merge_plan *plan);
+
 /* parent_dirs.c */
 
 /*
@@ -145,10 +164,16 @@ struct timespec plan_format_read_time(int fd);
 /*
  * Whether the plan syncs whole file systems, and not file by file. That is cheaper for a large
  * merge. An undo needs it, as nothing else syncs the times that it gives back to a symlink.
+ * So does a merge that moves a directory, in which the paths of its steps do not last.
  */
 bool merge_plan_syncs_in_bulk(const struct merge_plan *plan);
 /* Syncs what the plan has written in the project and in merges/N. Logs its failures. */
 int merge_plan_sync(const struct merge_plan *plan);
+/*
+ * Call before and after a step is taken, or taken back. If it moves a directory that other steps
+ * depend on, this keeps a power cut from changing their order. Logs its failures.
+ */
+int merge_plan_sync_move(const struct merge_plan *plan, const struct step *step);
 /*
  * Syncs the session's side of each merged change, which the agent need never have synced. After a
  * power cut, a partial or outdated copy would show as a change. Logs its failures.

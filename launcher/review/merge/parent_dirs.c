@@ -53,11 +53,18 @@ static int make_writable(struct planner *planner, const char *dir, const struct 
     return 0;
 }
 
+static const struct step *find_step(const struct planner *planner, enum action action,
+                                    const char *path)
+{
+    return step_find(&planner->given, action, path)
+               ?: step_find(&planner->plan->carried, action, path);
+}
+
 /* Adds the steps that make a directory exist and be writable. Sets its `text` if it lasts. */
 static int prepare_dir(struct planner *planner, struct strmap_entry *parent)
 {
-    bool is_removed = step_find(&planner->given, ACTION_REMOVE, parent->key);
-    const struct step *creation = step_find(&planner->given, ACTION_CREATE, parent->key);
+    bool is_removed = find_step(planner, ACTION_REMOVE, parent->key);
+    const struct step *creation = find_step(planner, ACTION_CREATE, parent->key);
     struct stat st;
 
     if (creation && S_ISDIR(creation->mode))
@@ -112,7 +119,12 @@ static int assign_temp_path(struct planner *planner, struct step *step, size_t n
     AUTO_FREE char *dir = path_dirname(step->path);
     const struct step *new_parent = step_find(&planner->given, ACTION_CREATE, dir);
 
-    if (new_parent && step->action == ACTION_CREATE) {
+    if (step->moves_dir) {
+        AUTO_FREE char *old_dir = path_dirname(step->temp_path);
+        const char *unused = NULL;
+        return find_temp_dir(planner, dir, &unused) ?: find_temp_dir(planner, old_dir, &unused);
+    }
+    if (new_parent && !new_parent->moves_dir && step->action == ACTION_CREATE) {
         step->temp_path = path_join(new_parent->temp_path, path_basename(step->path));
         step->in_new_parent = true;
         return 0;

@@ -16,6 +16,24 @@ enum {
     MAX_TIME_SIZE = 20
 };
 
+/* How a step's entry gets to its path. Plans of release 1.0.0 have only the first two. */
+enum step_way {
+    WAY_OWN_RENAME,
+    WAY_IN_NEW_PARENT,
+    WAY_MOVES_DIR,
+    WAY_CARRIED,
+    WAYS,
+};
+
+static enum step_way way_of(const struct step *step)
+{
+    if (step->is_carried)
+        return WAY_CARRIED;
+    if (step->moves_dir)
+        return WAY_MOVES_DIR;
+    return step->in_new_parent ? WAY_IN_NEW_PARENT : WAY_OWN_RENAME;
+}
+
 /* Returns NULL for an empty path. */
 static char *get_path(struct varint_reader *in)
 {
@@ -45,7 +63,7 @@ static void put_step(struct buf *out, const struct step *step)
     put_stat_data(out, &step->original);
     put_number(out, step->hash);
     put_number(out, step->is_linked);
-    put_number(out, step->in_new_parent);
+    put_number(out, way_of(step));
 }
 
 static void get_step(struct varint_reader *in, struct merge_plan *plan)
@@ -62,8 +80,15 @@ static void get_step(struct varint_reader *in, struct merge_plan *plan)
     step->original = get_stat_data(in);
     step->hash = get_number(in);
     step->is_linked = get_number(in) != 0;
-    step->in_new_parent = get_number(in) != 0;
-    in->bad |= (step_installs(step) || step_displaces(step)) && !(path && step->temp_path);
+    enum step_way way = (enum step_way)get_below(in, WAYS);
+    step->in_new_parent = way == WAY_IN_NEW_PARENT;
+    step->moves_dir = way == WAY_MOVES_DIR;
+    step->is_carried = way == WAY_CARRIED;
+    if (step->is_carried)
+        vec_push(&plan->carried, vec_pop(&plan->steps));
+    in->bad |= (step_installs(step) || step_displaces(step)) &&
+               !(path && (step->temp_path || step->is_carried));
+    in->bad |= way >= WAY_MOVES_DIR && action != ACTION_CREATE && action != ACTION_REMOVE;
 }
 
 static void put_merged_change(struct buf *out, const struct merged_change *merged)
@@ -96,7 +121,9 @@ static void get_merged_change(struct varint_reader *in, struct merge_plan *plan)
     merged->version_file = get_path(in);
     merged->base_file = get_path(in);
     if (merged->path && action != ACTIONS)
-        merged->step = step_find(&plan->steps, action, merged->path);
+        merged->step = step_find(&plan->steps, action, merged->path)
+                           ?: step_find(&plan->carried, action, merged->path);
+    merged->was_carried = merged->step && merged->step->is_carried;
     in->bad |= !merged->path || (action != ACTIONS && !merged->step);
 }
 
@@ -108,8 +135,10 @@ void plan_format_encode(const struct merge_plan *plan, enum plan_state state, st
     put_number(out, state);
     put_number(out, plan->is_undo);
     put_number(out, plan->no_undo);
-    put_number(out, plan->steps.count);
+    put_number(out, plan->steps.count + plan->carried.count);
     VEC_EACH (const struct step *, step, &plan->steps)
+        put_step(out, step);
+    VEC_EACH (const struct step *, step, &plan->carried)
         put_step(out, step);
     put_number(out, plan->merged_changes.count);
     VEC_EACH (const struct merged_change *, merged, &plan->merged_changes)

@@ -29,6 +29,10 @@ static bool shows_as_taken(const struct merge_plan *plan, const struct step *ste
 {
     const struct step *removal = step_find(&plan->steps, ACTION_REMOVE, step->path);
 
+    /* The user may have made the other name again, as `git checkout` does. */
+    if (step->moves_dir)
+        return step_installs(step) ? is_same_inode(&step->after, at_path)
+                                   : is_same_inode(&step->before, at_temp);
     switch (step->action) {
     case ACTION_MAKE_WRITABLE:
         return is_same_inode(&step->before, at_path) &&
@@ -115,6 +119,9 @@ static bool can_finish_step(const struct merge_plan *plan, const struct step *st
 {
     if (step->taken)
         return !step_displaces(step) || step_check_displaced(plan->project_fd, step) == 0;
+    /* What the directory holds by now has not been checked. */
+    if (step->moves_dir)
+        return false;
     if (step_installs(step) && !has_entry(plan, step->temp_path, &step->after))
         return false;
     return step_path_is_freed(plan, step) || has_entry(plan, step->path, &step->before);

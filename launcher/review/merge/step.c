@@ -35,7 +35,8 @@ int step_refresh_after(int project_fd, struct step *step)
 {
     unsigned seq = io_error_seq();
 
-    refresh_stat_data(project_fd, step->path, &step->after);
+    if (!step->moves_dir)
+        refresh_stat_data(project_fd, step->path, &step->after);
     return io_error_since(seq);
 }
 
@@ -80,13 +81,26 @@ int step_check_displaced(int project_fd, const struct step *step)
     struct stat_data displaced = step->before;
     int r = refresh_stat_data(project_fd, step->temp_path, &displaced);
 
-    if (r == 0 && S_ISDIR(displaced.mode))
+    if (r == 0 && S_ISDIR(displaced.mode) && !step->moves_dir)
         r = list_dir(project_fd, step->temp_path, &names);
     return names.count > 0 ? -ESTALE : r;
 }
 
+/* Takes a step that moves a directory, or with `is_back` takes it back. */
+static int move_dir(int project_fd, const struct step *step, bool is_back)
+{
+    bool to_new_name = step_installs(step) != is_back;
+    const char *from = to_new_name ? step->temp_path : step->path;
+    struct stat_data dir = step_installs(step) ? step->after : step->before;
+
+    return refresh_stat_data(project_fd, from, &dir)
+               ?: at_path_move(project_fd, from, to_new_name ? step->path : step->temp_path);
+}
+
 static int run_action(int project_fd, struct step *step)
 {
+    if (step->moves_dir)
+        return move_dir(project_fd, step, false);
     switch (step->action) {
     case ACTION_MAKE_WRITABLE:
         step->after = step->before;
@@ -122,6 +136,8 @@ int step_take(int project_fd, struct step *step)
 
 static int reverse_action(int project_fd, struct step *step)
 {
+    if (step->moves_dir)
+        return move_dir(project_fd, step, true);
     if (step->action == ACTION_MAKE_WRITABLE || step->action == ACTION_CHMOD)
         return set_mode(project_fd, step->path, step->before.mode, &step->after);
     if (step->action == ACTION_REMOVE)
@@ -149,7 +165,8 @@ int step_take_back(int project_fd, struct step *step)
 
 int step_remove_temp(int project_fd, struct step *step)
 {
-    if (!step->temp_path || step->temp_is_removed || (step->taken && step->action == ACTION_CREATE))
+    if (!step->temp_path || step->moves_dir || step->temp_is_removed ||
+        (step->taken && step->action == ACTION_CREATE))
         return 0;
 
     AUTO_CLOSE int fd =
@@ -165,7 +182,7 @@ int step_remove_temp(int project_fd, struct step *step)
 
 int step_final_chmod(int project_fd, struct step *step)
 {
-    if (!S_ISDIR(step->mode))
+    if (!S_ISDIR(step->mode) || step->moves_dir)
         return 0;
     if (step->original.mode && step_installs(step)) {
         AUTO_AT_PATH struct at_path at = at_path_open(project_fd, step->path);

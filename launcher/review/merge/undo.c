@@ -149,6 +149,8 @@ static int undo_steps(struct undo *undo)
     for (size_t i = undo->merge.steps.count; i-- > 0;) {
         const struct step *step = undo->merge.steps.items[i];
         struct stat now;
+        if (step->moves_dir)
+            continue;
         int r = project_stat(undo->plan.project_fd, step->path, &now);
         if (r < 0 && r != -ENOTDIR)
             return fail_errno(r, "cannot read %s in the project", step->path);
@@ -198,14 +200,11 @@ static void list_unmerges(struct undo *undo)
     }
 }
 
-static int find_hidden(struct undo *undo)
+static void find_hidden(struct undo *undo)
 {
-    AUTO_CHANGESET struct changeset *changeset = NULL;
-    int r = changeset_read(undo->plan.session, &changeset);
-
-    if (r < 0)
-        return r;
+    struct changeset *changeset = undo->changeset;
     AUTO_VIEW_CURSOR struct view_cursor cursor = {.overlay = changeset->overlay};
+
     VEC_EACH (struct step *, step, &undo->plan.steps) {
         struct node *shown = NULL;
         if (step->before.mode && *step->path && view_cursor_find(&cursor, step->path, &shown) < 0 &&
@@ -213,7 +212,6 @@ static int find_hidden(struct undo *undo)
             vec_push(&undo->hidden, step->path);
     }
     strvec_sort(&undo->hidden);
-    return 0;
 }
 
 int undo_plan(struct session *session, struct undo *undo)
@@ -230,13 +228,13 @@ int undo_plan(struct session *session, struct undo *undo)
         return r;
     undo->plan.is_undo = true;
     undo->plan.number = undo->merge.number;
-    r = undo_steps(undo);
+    r = changeset_read(session, &undo->changeset) ?: undo_plan_dir_moves(undo) ?: undo_steps(undo);
     if (r < 0)
         return r;
     list_unmerges(undo);
-    r = find_hidden(undo);
-    if (r < 0)
-        return r;
+    strvec_sort(&undo->missing);
+    find_hidden(undo);
+    changeset_release(&undo->changeset);
     r = undo->edited.count == 0 ? merge_plan_add_parent_dirs(&undo->plan) : 0;
     if (r < 0)
         return r;
@@ -257,6 +255,7 @@ void undo_clear(struct undo *undo)
     vec_clear(&undo->undone);
     vec_clear(&undo->missing);
     vec_clear(&undo->kept_paths);
+    changeset_release(&undo->changeset);
     merge_plan_clear(&undo->plan);
     merge_plan_clear(&undo->merge);
 }

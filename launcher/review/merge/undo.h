@@ -6,17 +6,19 @@
 struct undo {
     struct merge_plan merge;
     struct merge_plan plan;
+    struct changeset *changeset; /* while the undo is planned */
     /* The lists are sorted, and their paths belong to the plans. */
     struct strvec edited;     /* changed since the merge; any of them prevents the undo */
     struct strvec hidden;     /* hidden from the session by now; any of them prevents the undo */
     struct strvec undone;     /* as before the merge already, as after `git checkout` */
-    struct strvec missing;    /* those of `undone` whose merged version was not saved */
+    struct strvec missing;    /* gone from the project, and not saved in the session */
     struct strvec kept_paths; /* directories that the merge added, and that hold other files now */
 };
 
 #define AUTO_UNDO AUTO(undo_clear)
 
-/* Plans the undoing of the session's last merge. Writes nothing. Logs its failures. */
+/* Plans the undoing of the session's last merge. Writes nothing outside merges/N. Logs its
+ * failures. */
 int undo_plan(struct session *session, struct undo *undo);
 /*
  * Carries the undo out, with a progress bar if `progress_out` is a terminal. Needs the project's
@@ -24,3 +26,11 @@ int undo_plan(struct session *session, struct undo *undo);
  */
 int undo_run(struct undo *undo, FILE *progress_out);
 void undo_clear(struct undo *undo);
+
+/* undo_dir_moves.c */
+
+/*
+ * For each step of the merge that has moved a directory: adds the move back to the plan, or else
+ * replaces that step by one for each entry. Logs its failures.
+ */
+int undo_plan_dir_moves(struct undo *undo);

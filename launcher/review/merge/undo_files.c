@@ -13,6 +13,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -239,6 +240,52 @@ void undo_find_other_link(const struct merge_plan *plan, struct step *step)
     if (step->is_linked && saves_old(plan, step) && stat_old(plan, step, &st) == 0 &&
         is_same_entry(&step->before, &st))
         step->other_link = stat_data_of(&st);
+}
+
+static int copy_from_project(const struct merge_plan *plan, const char *path, mode_t type,
+                             const struct at_path *to)
+{
+    struct stat st;
+    int r = project_stat(plan->project_fd, path, &st);
+
+    if (r < 0 || !same_type(st.st_mode, type))
+        return r < 0 && r != -ENOTDIR ? r : -ENOENT;
+    AUTO_AT_PATH struct at_path from = at_path_open(plan->project_fd, path);
+    return from.dir_fd < 0 ? from.dir_fd : copy_entry(&from, to, false);
+}
+
+static int copy_from_version(const struct at_path *version, const struct stat_data *entry,
+                             const struct at_path *to)
+{
+    AUTO_BUF struct buf target = {0};
+
+    if (S_ISDIR(entry->mode))
+        return checked(mkdirat(to->dir_fd, to->name, (entry->mode & ALLPERMS) | S_IRWXU));
+    if (S_ISLNK(entry->mode))
+        return read_file(version->dir_fd, version->name, PATH_MAX, &target)
+                   ?: checked(symlinkat(target.data ?: "", to->dir_fd, to->name));
+    return copy_entry(version, to, false)
+               ?: checked(fchmodat(to->dir_fd, to->name, entry->mode & ALLPERMS, 0));
+}
+
+int undo_save_carried(const struct merge_plan *plan, const struct step *removal, const char *path,
+                      size_t number)
+{
+    struct saved_name old_file = old_name(removal);
+    struct saved_name new_file = saved_name(number, "new");
+    const struct at_path old = {plan->merge_dir_fd, old_file.text, false};
+    const struct at_path version = {plan->merge_dir_fd, new_file.text, false};
+    const struct stat_data *entry = &removal->before;
+
+    at_path_remove(old.dir_fd, old.name); /* what an earlier try has left */
+    int r = copy_from_project(plan, path, entry->mode, &old);
+    if (r == -ENOENT)
+        r = copy_from_version(&version, entry, &old);
+    if (r != -ENOENT)
+        return r;
+    /* git had the file, and the user may have checked it out again. */
+    return copy_from_project(plan, removal->path, entry->mode, &old)
+               ?: checked(linkat(old.dir_fd, old.name, version.dir_fd, version.name, 0));
 }
 
 bool undo_is_restored(const struct merge_plan *plan, const struct step *step,

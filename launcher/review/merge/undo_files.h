@@ -30,6 +30,13 @@ int undo_return_displaced(const struct merge_plan *plan, struct step *step);
 /* Sets `step->other_link`, if the displaced entry has other hard links in the project. */
 void undo_find_other_link(const struct merge_plan *plan, struct step *step);
 
+/*
+ * Makes I.old for the `removal` of an entry that was carried to `path`, where it is merged change
+ * `number`. -ENOENT if neither the project nor the session has the entry any more.
+ */
+int undo_save_carried(const struct merge_plan *plan, const struct step *removal, const char *path,
+                      size_t number);
+
 /* Whether the project's entry, `now`, has the type and contents of I.old. */
 bool undo_is_restored(const struct merge_plan *plan, const struct step *step,
                       const struct stat *now);

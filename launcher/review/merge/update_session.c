@@ -40,7 +40,15 @@ static struct update_step update_of(const struct merged_change *merged)
         .unmerge = merged->unmerge,
         .remake = merged->remake,
         .is_cut_short = merged->is_cut_short,
+        .is_carried = merged->was_carried,
     };
+}
+
+/* A running session needs its copy, or its view would lack the file for a moment. */
+static bool may_go_uncopied(const struct review *review, const struct change *change)
+{
+    return review->is_final && change && change->carried_with &&
+           change->selection == SELECT_MERGE && change->touched->data_in_lower;
 }
 
 /*
@@ -50,12 +58,25 @@ static struct update_step update_of(const struct merged_change *merged)
 static int before_merge(const struct merge_plan *plan)
 {
     AUTO_BUF struct buf list = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     if (plan->review->is_final && !plan->review->changeset->has_moves)
         return 0;
     VEC_EACH (const struct merged_change *, merged, &plan->merged_changes) {
-        if (merged->step && merged->step->temp_path)
-            add_update(&list, (struct update_step){.path = merged->path});
+        const struct change *change = merged->change;
+        struct update_step step = {.path = merged->path};
+        if (!merged->step || !(merged->step->temp_path || merged->step->is_carried) ||
+            may_go_uncopied(plan->review, change->carried_with))
+            continue;
+        if (may_go_uncopied(plan->review, change)) {
+            step =
+                (struct update_step){merged->from, .base = merged->step->after, .is_carried = true};
+            if (!plan->no_undo) {
+                vec_push(&names, undo_version_path(plan, merged_at));
+                step.keep_as = names.items[names.count - 1];
+            }
+        }
+        add_update(&list, step);
     }
     return send_updates(plan, UPDATE_PRE_MERGE, &list);
 }
@@ -111,7 +132,7 @@ static bool leaves_own_work(const struct step *step)
 {
     const struct change *change = step->change;
 
-    if (!step->taken || !change || S_ISDIR(step->mode))
+    if (!change || S_ISDIR(step->mode) || change->selection != SELECT_MERGE)
         return false;
     return step->action == ACTION_REMOVE ||
            !(had_users_work(change) || (change->origin && had_users_work(change->origin)));
@@ -125,6 +146,18 @@ static bool leaves_own_mode(const struct step *step)
            change->mode != change->touched->base.mode;
 }
 
+/* A directory that the user has moved during the session must still show that. */
+static void mark_moved_dir(const struct merge_plan *plan, const struct step *step,
+                           struct project_edits *edits, struct buf *marks)
+{
+    struct stat_data dir = step_installs(step) ? step->after : step->before;
+    const char *path = step->taken == step_installs(step) ? step->path : step->temp_path;
+
+    if ((same_time(dir.ctime, dir.mtime) || !project_edits_include(edits, &dir)) &&
+        refresh_stat_data(plan->project_fd, path, &dir) == 0)
+        merge_marks_add(marks, &dir);
+}
+
 /*
  * Records which entries of the project the merge wrote, and not the user (project_edits.h). `moved`
  * has an update for each entry that the merge has merely moved about.
@@ -136,13 +169,19 @@ static int write_merge_marks(const struct merge_plan *plan, const struct buf *mo
     AUTO_BUF struct buf marks = {0};
 
     VEC_EACH (const struct step *, step, &plan->steps) {
-        if (step->taken && step->after.mode && !step->original.mode &&
-            !carries_users_edit(&edits, step))
+        if (step->moves_dir)
+            mark_moved_dir(plan, step, &edits, &marks);
+        else if (step->taken && step->after.mode && !step->original.mode &&
+                 !carries_users_edit(&edits, step))
             merge_marks_add(&marks, &step->after);
-        if (leaves_own_work(step))
+        if (step->taken && leaves_own_work(step))
             merge_marks_add_own(&marks, step->path, &step->after);
         if (leaves_own_mode(step))
             merge_marks_add_own(&marks, step->path, &(struct stat_data){.mode = step->mode});
+    }
+    VEC_EACH (const struct step *, step, &plan->carried) {
+        if (plan->state == PLAN_APPLIED && leaves_own_work(step))
+            merge_marks_add_own(&marks, step->path, &step->after);
     }
     for (size_t i = 0; i < moved->length / sizeof *moves; i++) {
         if (!project_edits_include(&edits, &moves[i].base))
@@ -171,7 +210,10 @@ static int refresh_moved(const struct merge_plan *plan, const struct buf *moved)
 {
     int r = write_merge_marks(plan, moved);
 
-    return r < 0 ? r : send_any_updates(plan, UPDATE_REFRESH_STAT, moved);
+    /* Files that were carried back get their bases by this update too. */
+    if (r < 0 || (moved->length == 0 && !(plan->is_undo && plan->carried.count > 0)))
+        return r;
+    return send_updates(plan, UPDATE_REFRESH_STAT, moved);
 }
 
 static bool is_left_in_session(const struct change *change)
@@ -228,7 +270,8 @@ static int drop_merged(const struct merge_plan *plan)
         if (merged->change && merged->change->is_already_merged)
             continue;
         struct update_step step = update_of(merged);
-        step.is_unchanged = plan->review && plan->review->is_final;
+        step.is_unchanged =
+            plan->review && plan->review->is_final && !is_left_in_session(merged->change);
         if (!plan->no_undo && !merged->version_file) {
             vec_push(&names, undo_version_path(plan, merged_at));
             step.keep_as = names.items[names.count - 1];
@@ -319,7 +362,7 @@ int update_session_rolled_back(struct merge_plan *plan)
     AUTO_BUF struct buf moved = {0};
 
     VEC_EACH (const struct step *, step, &plan->steps) {
-        if (step->was_taken && !step->taken && *step->path)
+        if (step->was_taken && !step->taken && *step->path && !step->moves_dir)
             add_move(plan, step->path, &step->before, step->before, &moved);
     }
     int r = write_merge_marks(plan, &moved);

@@ -154,7 +154,7 @@ int step_write_temp(const struct merge_plan *plan, struct step *step)
 {
     struct stat st;
 
-    if (!step_installs(step))
+    if (!step_installs(step) || step->moves_dir)
         return 0;
     AUTO_AT_PATH struct at_path at = at_path_open(plan->project_fd, step->temp_path);
     int r = at.dir_fd < 0 ? at.dir_fd : create_entry(plan, step, &at);

@@ -206,13 +206,14 @@ bats_load_library review.bash
     assert_merges
 }
 
-@test "a merge names the hidden files that it leaves behind" {
+@test "a merge names the hidden files that it leaves behind, but takes those of a renamed folder along" {
     for name in moved/a gone/b kept/c; do put $name; done
     git_init
     for dir in moved gone gone/deep only kept; do put $dir/.env marker; done
     session 'mv moved there; rm -r gone only kept'
     run -0 gym merge there gone
-    assert_contains "$output" $'move:\n  gone/.env\n  gone/deep/.env\n  moved/.env'
+    assert_contains "$output" $'move:\n  gone/.env\n  gone/deep/.env'
+    assert_lines there/.env marker
     refute_contains "$output" kept
     run -0 gym merge
     assert_contains "$output" $'  kept/.env\n'

@@ -233,3 +233,31 @@ start_half_merged() {
     assert_contains "$output" "pending is damaged"
     assert_missing c
 }
+
+# A running session that has renamed two folders, one of them with changes of every kind in it.
+start_with_renamed_dirs() {
+    local name
+    for name in old/{same,edited,gone/a,sub/same,.env} plain/a; do put $name; done
+    ln -s same old/link
+    start_session
+    agent 'mkdir to; mv old to/new; mv plain simple; cd to/new; echo more >>edited; rm -r gone
+           put sub/added'
+}
+
+@test "a merge or undo of renamed folders that is killed, or fails, ends in the old tree or the new one" {
+    start_with_renamed_dirs
+    stop_session
+    inject_faults 13 kill merge
+    [[ -e to/new/.env ]]
+    gym undo
+    inject_faults 23 kill undo
+    inject_faults 37 fail merge
+    gym undo
+    inject_faults 47 fail undo
+}
+
+@test "a merge of renamed folders that is killed keeps the view of a running session" {
+    start_with_renamed_dirs
+    inject_faults 17 kill merge --view "$VIEW"
+    [[ -e to/new/.env ]]
+}

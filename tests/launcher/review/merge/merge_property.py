@@ -127,6 +127,9 @@ class Editor:
     def rename(self):
         os.rename(self.existing(), self.fresh())
 
+    def rename_dir(self):
+        os.rename(self.existing(stat.S_ISDIR), self.fresh())
+
     def remove(self):
         self.cleared(self.existing())
 
@@ -149,6 +152,7 @@ class Editor:
 BUILDING = dict(write=8, make_dir=3, symlink=1, chmod=1)
 EDITING = dict(write=3, edit=6, save_by_rename=2, make_dir=1, symlink=1, rename=3, remove=2,
                chmod=1, touch=1)
+MOVING = EDITING | dict(rename_dir=4)
 TYPING = dict(edit=3, save_by_rename=1)
 
 
@@ -169,6 +173,7 @@ class Trial:
         self.name = f"seed{seed}"
         self.project, self.mount = os.path.abspath(self.name), os.path.abspath(self.name + "-view")
         self.has_git, self.is_running = random.random() < 0.5, random.random() < 0.5
+        self.moved_dir = False
         self.story = [f"git: {self.has_git}, running: {self.is_running}"]
 
     def gym(self, command, *arguments, allowed=(0,)):
@@ -197,7 +202,7 @@ class Trial:
         first = read_stamps(self.project)
         self.edit(self.project, random.choice([0, 0, 0, 2]))
         self.base, stamps = read_tree(self.project), read_stamps(self.project)
-        self.edit(self.mount, random.randint(1, 12))
+        self.edit(self.mount, random.randint(1, 12), weights=random.choice([EDITING, MOVING]))
         self.view, view_stamps = read_tree(self.mount), read_stamps(self.mount)
         if not self.is_running:
             run("gymfs", "unmount", self.mount)
@@ -232,11 +237,15 @@ class Trial:
 
     def merge_undo_merge(self, paths):
         before, changes = read_exactly(self.project), self.changes()
+        stamps = read_stamps(self.project)
         patch = self.gym("diff").stdout
         if not self.merge(paths):
             return False
         merged = read_tree(self.project)
         self.check(merged, paths, changes)
+        self.moved_dir |= any(stamp.inode == stamps[old].inode and merged[path].type == "directory"
+                              for path, stamp in read_stamps(self.project).items()
+                              for old in stamps.keys() - merged.keys())
         if changes:
             self.gym("undo")
             assert_same("undo did not restore the project", read_exactly(self.project), before)
@@ -299,7 +308,7 @@ class Trial:
             self.check_view_follows()
         is_blend = any(entry not in (self.view.get(path), self.host.get(path))
                        for path, entry in self.expected.items())
-        return "three-way" if is_blend else "merged"
+        return ("three-way" if is_blend else "merged") + ", one rename" * self.moved_dir
 
 
 def attempt(seed):
