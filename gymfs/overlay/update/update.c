@@ -81,16 +81,31 @@ static bool is_valid(const struct update_request *request)
     return true;
 }
 
+/* Reports that `done` steps of the pass with this number are done. */
+static void report_progress(const struct update_request *request, const struct pass *passes,
+                            size_t number, size_t done)
+{
+    size_t count = 0;
+
+    while (count < MAX_PASSES && (passes[count].run || passes[count].run_all))
+        count++;
+    if (request->on_progress && request->count > 0 && number < count)
+        request->on_progress(request->context, number * request->count + done,
+                             count * request->count);
+}
+
 /* A step that fails does not stop the others, which may have begun. Returns the first failure. */
 static int run_pass(struct overlay *overlay, const struct update_request *request,
-                    const struct pass *pass)
+                    const struct pass *passes, size_t number)
 {
+    const struct pass *pass = &passes[number];
     int r = pass->run_all ? pass->run_all(overlay, request->steps, request->count) : 0;
 
     for (size_t i = 0; pass->run && i < request->count; i++) {
         size_t next = pass->children_first ? request->count - 1 - i : i;
         int result = pass->run(overlay, &request->steps[next]);
         r = r ?: result;
+        report_progress(request, passes, number, i + 1);
     }
     int pinned = pin_flush(overlay);
     int published = copy_batch_publish(overlay);
@@ -111,7 +126,7 @@ static int run_passes(struct overlay *overlay, const struct update_request *requ
     if (op == UPDATE_REFRESH_STAT)
         return pass_refresh_stat(overlay, request->steps, request->count);
     for (size_t i = 0; i < MAX_PASSES; i++) {
-        r = run_pass(overlay, request, &PASSES[op][i]);
+        r = run_pass(overlay, request, PASSES[op], i);
         if (r < 0)
             return r;
     }
@@ -179,11 +194,9 @@ int session_lock_or_ask(struct session *session, const json_t *request, json_t *
                 session->name);
 }
 
-int session_update(struct session *session, enum update_op op, const struct update_step *steps,
-                   size_t count)
+int session_send_update(struct session *session, const struct update_request *request)
 {
-    const struct update_request request = {op, steps, count};
-    AUTO_JSON json_t *json = session->lock_fd < 0 ? update_to_json(&request) : NULL;
+    AUTO_JSON json_t *json = session->lock_fd < 0 ? update_to_json(request) : NULL;
     AUTO_OVERLAY struct overlay *overlay = NULL;
     int r = session_lock_or_ask(session, json, NULL);
 
@@ -192,7 +205,13 @@ int session_update(struct session *session, enum update_op op, const struct upda
     r = overlay_open(session, OVERLAY_WRITE, &overlay);
     if (r < 0)
         return r;
-    return log_failure(session, overlay_update(overlay, &request));
+    return log_failure(session, overlay_update(overlay, request));
+}
+
+int session_update(struct session *session, enum update_op op, const struct update_step *steps,
+                   size_t count)
+{
+    return session_send_update(session, &(struct update_request){op, steps, .count = count});
 }
 
 int session_take_limits(struct session *session, const json_t *request)

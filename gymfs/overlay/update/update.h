@@ -104,7 +104,13 @@ struct update_request {
     enum update_op op;
     const struct update_step *steps;
     size_t count;
+    /* May be NULL. It is not called while a daemon does the work. */
+    void (*on_progress)(void *context, size_t done, size_t total);
+    void *context;
 };
+
+/* Does what session_update() does, for a caller that wants to know of the progress. */
+int session_send_update(struct session *session, const struct update_request *request);
 
 /* The daemon's side of session_update(). */
 int overlay_update(struct overlay *overlay, const struct update_request *request);

@@ -113,7 +113,7 @@ int update_from_json(const json_t *json, struct update_storage *storage,
         buf_add(&storage->steps, &step, sizeof step);
     }
     *request = (struct update_request){(enum update_op)op, (void *)storage->steps.data,
-                                       json_array_size(steps)};
+                                       .count = json_array_size(steps)};
     return 0;
 }
 

@@ -74,7 +74,15 @@ static int load(struct content *content, size_t limit)
         return negative_errno();
     if ((uint64_t)st.st_size > limit)
         return -EFBIG;
-    buf_reserve(&content->bytes, (size_t)st.st_size + 1); /* one more, to find the end */
+    /* One byte more is asked for, so a file that has not changed needs no second read. */
+    size_t room = (size_t)st.st_size + 1;
+    ssize_t length = pread(content->fd, buf_reserve(&content->bytes, room), room, 0);
+    if (length < 0 && errno != EINTR)
+        return negative_errno();
+    if (length == st.st_size) {
+        buf_advance(&content->bytes, (size_t)st.st_size);
+        return 0;
+    }
     return read_all(content->fd, limit, &content->bytes);
 }
 
@@ -184,9 +192,13 @@ enum {
 
 int project_stat(int project_fd, const char *path, struct stat *st)
 {
-    AUTO_CLOSE int fd = open_beneath(project_fd, path, O_PATH | O_NOFOLLOW, 0);
-
     *st = (struct stat){0};
+    /* A single name has no directory above it that could be a symlink. */
+    if (*path && !strchr(path, '/') && strcmp(path, "..") != 0) {
+        int r = checked(fstatat(project_fd, path, st, AT_SYMLINK_NOFOLLOW));
+        return r == -ENOENT ? 0 : r;
+    }
+    AUTO_CLOSE int fd = open_beneath(project_fd, path, O_PATH | O_NOFOLLOW, 0);
     if (fd == -ENOENT)
         return 0;
     if (fd == -ELOOP)

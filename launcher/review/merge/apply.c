@@ -15,21 +15,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Work is counted in units of about what one small file takes. */
 enum {
     BYTES_PER_UNIT = 64 * 1024,
-    UNITS_AFTER_WRITE = 4, /* for each step: check, publish, save and update */
-    MIN_UNITS_FOR_BAR = 2000,
-    BAR_WIDTH = 25,
+    UNITS_AFTER_WRITE = 4, /* for each step: check, publish, save and tidy */
     STEPS_PER_SIGNAL_CHECK = 64,
-};
-
-struct progress {
-    FILE *out; /* NULL if no bar is to be drawn */
-    const char *title;
-    uint64_t total;
-    uint64_t done;
-    int shown; /* the percentage on the screen, or -1 */
 };
 
 static uint64_t units_to_write(const struct step *step)
@@ -39,39 +28,13 @@ static uint64_t units_to_write(const struct step *step)
     return 1 + (uint64_t)size / BYTES_PER_UNIT;
 }
 
-static struct progress progress_begin(const struct merge_plan *plan, FILE *out)
+static uint64_t count_units(const struct merge_plan *plan)
 {
-    struct progress progress = {.title = plan->is_undo ? "Undoing" : "Merging", .shown = -1};
-    const char *term = getenv("TERM");
+    uint64_t total = update_session_units(plan);
 
     VEC_EACH (const struct step *, step, &plan->steps)
-        progress.total += units_to_write(step) + UNITS_AFTER_WRITE;
-    if (progress.total >= MIN_UNITS_FOR_BAR && out && isatty(fileno(out)) && term &&
-        strcmp(term, "dumb") != 0)
-        progress.out = out;
-    return progress;
-}
-
-/* The cursor is left at the start of the line, so that a message overwrites the bar. */
-static void progress_add(struct progress *progress, uint64_t units)
-{
-    static const char FULL[BAR_WIDTH + 1] = "#########################";
-
-    if (!progress->out)
-        return;
-    progress->done = MIN(progress->done + units, progress->total);
-    int percent = (int)(progress->done * 100 / progress->total);
-    if (percent != progress->shown)
-        fprintf(progress->out, "%s [%-*.*s] %3d%%\r", progress->title, BAR_WIDTH,
-                percent * BAR_WIDTH / 100, FULL, percent);
-    progress->shown = percent;
-}
-
-static void progress_end(struct progress *progress)
-{
-    if (progress->out && progress->shown >= 0)
-        fputs("\033[K", progress->out);
-    progress->out = NULL;
+        total += units_to_write(step) + UNITS_AFTER_WRITE;
+    return total;
 }
 
 /* What one phase does for one step. */
@@ -80,8 +43,10 @@ typedef int phase_fn(const struct merge_plan *plan, struct step *step);
 /* Directories are made writable in this phase, and sort first, because it writes to them. */
 static int write_step(const struct merge_plan *plan, struct step *step)
 {
-    return step->action == ACTION_MAKE_WRITABLE ? step_take(plan->project_fd, step)
-                                                : step_write_temp(plan, step);
+    if (step->action != ACTION_MAKE_WRITABLE)
+        return step_write_temp(plan, step);
+    AUTO_STEP_SITE struct step_site site = step_site_open(plan->project_fd, step);
+    return step_take(&site, step);
 }
 
 static int check_step(const struct merge_plan *plan, struct step *step)
@@ -93,8 +58,9 @@ static int publish_step(const struct merge_plan *plan, struct step *step)
 {
     if (step->taken)
         return 0;
-    undo_save_ahead(plan, step);
-    return merge_plan_sync_move(plan, step) ?: step_take(plan->project_fd, step) ?: merge_plan_sync_move(plan, step);
+    AUTO_STEP_SITE struct step_site site = step_site_open(plan->project_fd, step);
+    undo_save_ahead(plan, step, &site);
+    return merge_plan_sync_move(plan, step) ?: step_take(&site, step) ?: merge_plan_sync_move(plan, step);
 }
 
 static int fail_step(const struct merge_plan *plan, phase_fn *phase, const struct step *step, int r)
@@ -121,26 +87,26 @@ static bool is_interrupted(const struct step *step, size_t position)
     return (is_due || units_to_write(step) > 1) && signals_waiting();
 }
 
-static int run_phase(const struct merge_plan *plan, phase_fn *phase, struct progress *progress)
+static int run_phase(const struct merge_plan *plan, phase_fn *phase)
 {
     VEC_EACH (struct step *, step, &plan->steps) {
         int r = is_interrupted(step, step_at) ? -EINTR : phase(plan, step);
         if (r < 0) {
-            progress_end(progress);
+            progress_bar_end(plan->bar);
             return fail_step(plan, phase, step, r);
         }
-        progress_add(progress, phase == write_step ? units_to_write(step) : 1);
+        progress_bar_add(plan->bar, phase == write_step ? units_to_write(step) : 1);
     }
     return 0;
 }
 
-static int publish_all_steps(struct merge_plan *plan, struct progress *progress)
+static int publish_all_steps(struct merge_plan *plan)
 {
     assert(plan->state == PLAN_PUBLISHING);
-    int r = run_phase(plan, publish_step, progress);
+    int r = run_phase(plan, publish_step);
     if (r < 0)
         return r;
-    r = run_phase(plan, undo_save_displaced, progress);
+    r = run_phase(plan, undo_save_displaced);
     if (r < 0)
         return r;
     r = merge_plan_sync(plan);
@@ -200,8 +166,10 @@ static int finish(struct merge_plan *plan)
     int error = 0;
 
     assert(plan->state == PLAN_APPLIED);
-    VEC_EACH (struct step *, step, &plan->steps)
+    VEC_EACH (struct step *, step, &plan->steps) {
         error = remove_temp(plan, step) ?: error;
+        progress_bar_add(plan->bar, 1);
+    }
     /* Backwards, so that a directory becomes read-only only when all beneath it is done. */
     for (size_t i = plan->steps.count; i-- > 0;) {
         struct step *step = plan->steps.items[i];
@@ -301,10 +269,8 @@ static void give_up(struct merge_plan *plan)
         log_error("nothing was merged; the session keeps all its changes");
 }
 
-static int run_all_phases(struct merge_plan *plan, FILE *progress_out)
+static int run_all_phases(struct merge_plan *plan)
 {
-    AUTO(progress_end) struct progress progress = progress_begin(plan, progress_out);
-
     int r = merge_log_advance(plan, PLAN_WRITING_TEMP);
     if (r < 0)
         return r;
@@ -314,7 +280,7 @@ static int run_all_phases(struct merge_plan *plan, FILE *progress_out)
     r = undo_save_versions(plan);
     if (r < 0)
         return r;
-    r = run_phase(plan, write_step, &progress);
+    r = run_phase(plan, write_step);
     if (r < 0)
         return r;
     r = merge_plan_sync(plan);
@@ -326,10 +292,10 @@ static int run_all_phases(struct merge_plan *plan, FILE *progress_out)
     r = merge_log_advance(plan, PLAN_PUBLISHING);
     if (r < 0)
         return r;
-    r = run_phase(plan, check_step, &progress);
+    r = run_phase(plan, check_step);
     if (r < 0)
         return r;
-    r = publish_all_steps(plan, &progress);
+    r = publish_all_steps(plan);
     if (r < 0)
         return r;
     return finish(plan);
@@ -340,7 +306,10 @@ int apply_plan(struct merge_plan *plan, FILE *progress_out)
     AUTO_SIGNALS sigset_t signals = signals_defer();
 
     assert(plan->state == PLAN_UNRECORDED);
-    int r = run_all_phases(plan, progress_out);
+    *plan->bar =
+        progress_bar_begin(progress_out, plan->is_undo ? "Undoing" : "Merging", count_units(plan));
+    int r = run_all_phases(plan);
+    progress_bar_end(plan->bar);
     if (r < 0)
         give_up(plan);
     return r;
@@ -348,7 +317,7 @@ int apply_plan(struct merge_plan *plan, FILE *progress_out)
 
 int apply_resume(struct merge_plan *plan)
 {
-    int r = plan->state == PLAN_APPLIED ? 0 : publish_all_steps(plan, &(struct progress){0});
+    int r = plan->state == PLAN_APPLIED ? 0 : publish_all_steps(plan);
 
     return r < 0 ? r : finish(plan);
 }

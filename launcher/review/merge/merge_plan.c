@@ -14,6 +14,7 @@ int merge_plan_init(struct session *session, struct merge_plan *plan)
         return fail_errno(fd, "session %s needs its project back at %s", session->name,
                           session->project);
     *plan = (struct merge_plan){.session = session, .project_fd = fd, .merge_dir_fd = -1};
+    plan->bar = xzalloc(sizeof *plan->bar);
     clock_gettime(CLOCK_REALTIME, &plan->time);
     return 0;
 }
@@ -42,6 +43,7 @@ void merge_plan_clear(struct merge_plan *plan)
     vec_free_items(&plan->merged_changes);
     vec_clear(&plan->unmerges);
     vec_free_items(&plan->unedited_dirs);
+    free(plan->bar);
     close_fd(&plan->project_fd);
     close_fd(&plan->merge_dir_fd);
     *plan = (struct merge_plan){0};

@@ -16,6 +16,7 @@
 #include "lib/vec.h"
 #include "overlay/update/update.h"
 #include "review/changes/review.h"
+#include "review/merge/progress_bar.h"
 
 #include <stdio.h>
 
@@ -97,6 +98,7 @@ struct merge_plan {
     struct merged_change_vec merged_changes; /* sorted by path */
 
     /* The fields below are not stored. */
+    struct progress_bar *bar;
     bool session_update_pending; /* the plan is stored as merges/behind */
     bool only_as_reviewed; /* it fails if a running session writes a file before that is copied */
     struct review *review; /* NULL for an undo, and for a plan that was loaded */

@@ -3,10 +3,32 @@
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/io_error.h"
+#include "lib/path.h"
 #include "review/changes/content.h"
 #include "review/merge/at_path.h"
 
 #include <fcntl.h>
+#include <string.h>
+
+/* If the directory cannot be opened, the step's own calls find out why. */
+struct step_site step_site_open(int project_fd, const struct step *step)
+{
+    struct step_site site = {project_fd, step->path, step->temp_path, -1};
+    AUTO_FREE char *dir = path_dirname(step->path);
+    AUTO_FREE char *temp_dir = step->temp_path ? path_dirname(step->temp_path) : NULL;
+
+    if (!*dir || !temp_dir || step->in_new_parent || strcmp(dir, temp_dir) != 0)
+        return site;
+    int fd = open_beneath(project_fd, dir, O_PATH | O_DIRECTORY, 0);
+    if (fd < 0)
+        return site;
+    return (struct step_site){fd, path_basename(step->path), path_basename(step->temp_path), fd};
+}
+
+void step_site_close(struct step_site *site)
+{
+    close_fd(&site->own_fd);
+}
 
 bool is_same_entry(const struct stat_data *entry, const struct stat *st)
 {
@@ -31,13 +53,18 @@ int refresh_stat_data(int project_fd, const char *path, struct stat_data *entry)
     return 0;
 }
 
-int step_refresh_after(int project_fd, struct step *step)
+static int refresh_after(int dir_fd, const char *path, struct step *step)
 {
     unsigned seq = io_error_seq();
 
     if (!step->moves_dir)
-        refresh_stat_data(project_fd, step->path, &step->after);
+        refresh_stat_data(dir_fd, path, &step->after);
     return io_error_since(seq);
+}
+
+int step_refresh_after(int project_fd, struct step *step)
+{
+    return refresh_after(project_fd, step->path, step);
 }
 
 /* Changes the mode of the entry that `entry` describes, and of no other. */
@@ -75,69 +102,75 @@ int step_check(int project_fd, const struct step *step)
 }
 
 /* No rename can depend on what it displaces, so that is checked once it is out of reach. */
-int step_check_displaced(int project_fd, const struct step *step)
+static int check_displaced(const struct step_site *site, const struct step *step)
 {
     AUTO_OWNED struct strvec names = {0};
     struct stat_data displaced = step->before;
-    int r = refresh_stat_data(project_fd, step->temp_path, &displaced);
+    int r = refresh_stat_data(site->fd, site->temp_path, &displaced);
 
     if (r == 0 && S_ISDIR(displaced.mode) && !step->moves_dir)
-        r = list_dir(project_fd, step->temp_path, &names);
+        r = list_dir(site->fd, site->temp_path, &names);
     return names.count > 0 ? -ESTALE : r;
 }
 
-/* Takes a step that moves a directory, or with `is_back` takes it back. */
-static int move_dir(int project_fd, const struct step *step, bool is_back)
+int step_check_displaced(int project_fd, const struct step *step)
 {
-    bool to_new_name = step_installs(step) != is_back;
-    const char *from = to_new_name ? step->temp_path : step->path;
-    struct stat_data dir = step_installs(step) ? step->after : step->before;
-
-    return refresh_stat_data(project_fd, from, &dir)
-               ?: at_path_move(project_fd, from, to_new_name ? step->path : step->temp_path);
+    return check_displaced(&(struct step_site){project_fd, step->path, step->temp_path, -1}, step);
 }
 
-static int run_action(int project_fd, struct step *step)
+/* Takes a step that moves a directory, or with `is_back` takes it back. */
+static int move_dir(const struct step_site *site, const struct step *step, bool is_back)
+{
+    bool to_new_name = step_installs(step) != is_back;
+    const char *from = to_new_name ? site->temp_path : site->path;
+    struct stat_data dir = step_installs(step) ? step->after : step->before;
+
+    return refresh_stat_data(site->fd, from, &dir)
+               ?: at_path_move(site->fd, from, to_new_name ? site->path : site->temp_path);
+}
+
+static int run_action(const struct step_site *site, struct step *step)
 {
     if (step->moves_dir)
-        return move_dir(project_fd, step, false);
+        return move_dir(site, step, false);
     switch (step->action) {
     case ACTION_MAKE_WRITABLE:
         step->after = step->before;
-        return set_mode(project_fd, step->path, step->before.mode | S_IRWXU, &step->after);
+        return set_mode(site->fd, site->path, step->before.mode | S_IRWXU, &step->after);
     case ACTION_CHMOD:
         step->after = step->before;
-        return set_mode(project_fd, step->path, step->mode, &step->after);
+        return set_mode(site->fd, site->path, step->mode, &step->after);
     case ACTION_REMOVE:
-        return at_path_move(project_fd, step->path, step->temp_path);
+        return at_path_move(site->fd, site->path, site->temp_path);
     case ACTION_CREATE:
-        return at_path_move(project_fd, step->temp_path, step->path);
+        return at_path_move(site->fd, site->temp_path, site->path);
     case ACTION_REPLACE:
-        return at_path_swap(project_fd, step->temp_path, step->path);
+        return at_path_swap(site->fd, site->temp_path, site->path);
     default:
         return -EINVAL;
     }
 }
 
-int step_take(int project_fd, struct step *step)
+int step_take(const struct step_site *site, struct step *step)
 {
-    int r = step->in_new_parent ? 0 : run_action(project_fd, step);
+    int r = step->in_new_parent ? 0 : run_action(site, step);
 
     /* A chmod may have worked although the stat after it has failed. */
-    if (r == 0 || (!step->temp_path && step->after.mode != step->before.mode))
+    if (r == 0 || (!site->temp_path && step->after.mode != step->before.mode))
         step->taken = step->was_taken = true;
     if (r < 0)
         return r == -EEXIST ? -ESTALE : r;
-    r = step_installs(step) && !step->in_new_parent ? step_refresh_after(project_fd, step) : 0;
+    r = step_installs(step) && !step->in_new_parent ? refresh_after(site->fd, site->path, step) : 0;
     if (r < 0)
         return r;
-    return step_displaces(step) ? step_check_displaced(project_fd, step) : 0;
+    return step_displaces(step) ? check_displaced(site, step) : 0;
 }
 
 static int reverse_action(int project_fd, struct step *step)
 {
     if (step->moves_dir)
-        return move_dir(project_fd, step, true);
+        return move_dir(&(struct step_site){project_fd, step->path, step->temp_path, -1}, step,
+                        true);
     if (step->action == ACTION_MAKE_WRITABLE || step->action == ACTION_CHMOD)
         return set_mode(project_fd, step->path, step->before.mode, &step->after);
     if (step->action == ACTION_REMOVE)

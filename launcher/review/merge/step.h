@@ -6,12 +6,25 @@
 
 #include "review/merge/merge_plan.h"
 
+/* A step's two names, from their directory if they share one, so that it is looked up only once. */
+struct step_site {
+    int fd;
+    const char *path;
+    const char *temp_path;
+    int own_fd; /* `fd` or negative */
+};
+
+#define AUTO_STEP_SITE AUTO(step_site_close)
+
+struct step_site step_site_open(int project_fd, const struct step *step);
+void step_site_close(struct step_site *site);
+
 /* Checks that the project's entry is still the one that was reviewed. */
 int step_check(int project_fd, const struct step *step);
 /* Checks that the entry which a taken step has moved to its temporary name is the reviewed one. */
 int step_check_displaced(int project_fd, const struct step *step);
 /* Even after a failure, `step->taken` may say that there is something to take back. */
-int step_take(int project_fd, struct step *step);
+int step_take(const struct step_site *site, struct step *step);
 int step_take_back(int project_fd, struct step *step);
 /* Removes whatever has the temporary name. A step that is taken can then not be taken back. */
 int step_remove_temp(int project_fd, struct step *step);

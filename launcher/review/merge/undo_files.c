@@ -127,13 +127,13 @@ static int save_by_copy(const struct merge_plan *plan, const struct step *step,
                       !merge_plan_syncs_in_bulk(plan));
 }
 
-void undo_save_ahead(const struct merge_plan *plan, struct step *step)
+void undo_save_ahead(const struct merge_plan *plan, struct step *step, const struct step_site *site)
 {
     struct saved_name name = old_name(step);
 
     if (!saves_old(plan, step) || S_ISDIR(step->before.mode))
         return;
-    AUTO_AT_PATH struct at_path at = at_path_open(plan->project_fd, step->path);
+    AUTO_AT_PATH struct at_path at = at_path_open(site->fd, site->path);
     if (at.dir_fd < 0)
         return;
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "review/merge/at_path.h"
-#include "review/merge/merge_plan.h"
+#include "review/merge/step.h"
 
 /* Returns the path of J.new from the session's directory, for the caller to free. */
 char *undo_version_path(const struct merge_plan *plan, size_t number);
@@ -22,7 +22,8 @@ int undo_save_versions(struct merge_plan *plan);
  * Saves I.old just before the step is taken, so that a temporary name never has the only copy of a
  * file: after a kill, `git clean` would remove that. A failure is left to undo_save_displaced().
  */
-void undo_save_ahead(const struct merge_plan *plan, struct step *step);
+void undo_save_ahead(const struct merge_plan *plan, struct step *step,
+                     const struct step_site *site);
 /* Saves I.old for a step that was taken, unless undo_save_ahead() has. */
 int undo_save_displaced(const struct merge_plan *plan, struct step *step);
 /* Reverses the saving of I.old, if it was saved: the project has the entry again. */

@@ -16,10 +16,48 @@ static void add_update(struct buf *list, struct update_step step)
     buf_add(list, &step, sizeof step);
 }
 
+/* For each step of an update: about how many units of the bar (progress_bar.h) it takes. */
+static const uint64_t UNITS[UPDATE_OPS] = {
+    [UPDATE_PRE_MERGE] = 1,
+    [UPDATE_POST_MERGE] = 2,
+    [UPDATE_PRE_UNDO] = 6,
+};
+
+uint64_t update_session_units(const struct merge_plan *plan)
+{
+    if (plan->is_undo)
+        return plan->unmerges.count * UNITS[UPDATE_PRE_UNDO];
+    bool prepares = !plan->review->is_final || plan->review->changeset->has_moves;
+    return plan->merged_changes.count *
+           (UNITS[UPDATE_POST_MERGE] + (prepares ? UNITS[UPDATE_PRE_MERGE] : 0));
+}
+
+/* The part of the bar that stands for one update. */
+struct bar_share {
+    struct progress_bar *bar;
+    uint64_t units;
+    uint64_t added;
+};
+
+static void advance_bar(void *context, size_t done, size_t total)
+{
+    struct bar_share *share = context;
+    uint64_t units = share->units * done / total;
+
+    progress_bar_add(share->bar, units - share->added);
+    share->added = units;
+}
+
 static int send_updates(const struct merge_plan *plan, enum update_op op, const struct buf *list)
 {
-    return session_update(plan->session, op, (void *)list->data,
-                          list->length / sizeof(struct update_step));
+    size_t count = list->length / sizeof(struct update_step);
+    struct bar_share share = {plan->bar, .units = count * UNITS[op]};
+    const struct update_request request = {op, (void *)list->data, count,
+                                           .on_progress = advance_bar, .context = &share};
+    int r = session_send_update(plan->session, &request);
+
+    advance_bar(&share, 1, 1);
+    return r;
 }
 
 static int send_any_updates(const struct merge_plan *plan, enum update_op op,

@@ -15,3 +15,5 @@ int update_session_before(const struct merge_plan *plan);
 int update_session_applied(struct merge_plan *plan);
 /* After a roll-back: the session learns that entries moved away and back are unedited. */
 int update_session_rolled_back(struct merge_plan *plan);
+/* How many units of the progress bar the updates of a plan that is about to be applied take. */
+uint64_t update_session_units(const struct merge_plan *plan);

@@ -191,7 +191,7 @@ int trash_entry_finish_with_steps(struct trash_entry *entry, const struct sessio
                                   const struct buf *steps)
 {
     const struct update_request request = {UPDATE_PRE_UNDO, (void *)steps->data,
-                                           steps->length / sizeof(struct update_step)};
+                                           .count = steps->length / sizeof(struct update_step)};
     AUTO_JSON json_t *json = update_to_json(&request);
     struct session copy = *session;
 

@@ -210,12 +210,14 @@ loses_nothing_to_clean() {
     assert_changes "deleted file"
 }
 
-@test "a long merge shows a progress bar, on a terminal only" {
+@test "a long merge or undo shows a progress bar, on a terminal only" {
     session 'mkdir many; cd many; touch {1..400}'
     run -0 on_terminal 'gym merge'
     assert_contains "$output" $'Merging [############             ]  50%\r'
     assert_contains "$output" $'\r\e[KMerged 400 changes'
-    gym undo
+    run -0 on_terminal 'gym undo'
+    assert_contains "$output" $'Undoing [                         ]   0%\r'
+    assert_contains "$output" $'Undoing [##########               ]  40%\r'
     run -0 gym merge
     [[ $output != *%* ]]
 }

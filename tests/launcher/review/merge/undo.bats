@@ -396,3 +396,29 @@ start_with_every_kind() {
     gym undo
     assert_changes "modified file"
 }
+
+# deep_costs DEPTH: how often a merge, and then its undo, name a file, with one edited on each level.
+deep_costs() {
+    local command
+    mkdir "$PROJECT/$1"
+    cd "$PROJECT/$1" || return
+    (for _ in $(seq "$1"); do mkdir d && cd d && echo old >f; done)
+    git_init
+    start_session "s$1"
+    agent 'while cd d 2>/dev/null; do echo new >>f; done'
+    stop_session
+    for command in merge undo; do
+        strace -qq -e trace=%file -o "$SCRATCH/calls" gym "$command" >/dev/null
+        wc -l <"$SCRATCH/calls"
+    done
+}
+
+@test "a merge and its undo cost no more for each file in a tree three times as deep" {
+    need_command strace
+    local shallow deep
+    mapfile -t shallow < <(deep_costs 15)
+    mapfile -t deep < <(deep_costs 45)
+    echo "system calls: ${shallow[*]}; and ${deep[*]}"
+    assert_equal "${#shallow[@]} ${#deep[@]}" "2 2"
+    ((deep[0] < 3 * shallow[0] && deep[1] < 3 * shallow[1]))
+}
