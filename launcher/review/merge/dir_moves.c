@@ -9,7 +9,7 @@
 #include "overlay/pin/pin.h"
 #include "overlay/sqlite_files.h"
 #include "review/changes/content.h"
-#include "review/merge/move_check.h"
+#include "review/merge/dir_move_check.h"
 
 #include <string.h>
 
@@ -153,18 +153,18 @@ static bool meets_session(const struct dir_move *move, const char *path)
 static bool unknown_can_be_carried(struct dir_move *move)
 {
     const struct review *review = move->review;
-    AUTO_MOVE_CHECK struct move_check check = {review, .from = move->old->path,
-                                               .to = move->new->path};
+    AUTO_DIR_MOVE_CHECK struct dir_move_check check = {review, .from = move->old->path,
+                                                       .to = move->new->path};
 
     VEC_EACH (const char *, path, &review->kept_paths) {
         if (path_is_within(path, move->old->path))
             vec_push(&move->unknown, xstrdup(path));
     }
-    if (!move_check_mount(&check) ||
-        move_list_beneath(review->changeset->project_fd, &move->unknown) < 0)
+    if (!dir_move_check_mount(&check) ||
+        dir_move_list_beneath(review->changeset->project_fd, &move->unknown) < 0)
         return false;
     VEC_EACH (const char *, path, &move->unknown) {
-        if (meets_session(move, path) || !move_check_entry(&check, path))
+        if (meets_session(move, path) || !dir_move_check_entry(&check, path))
             return false;
     }
     return true;

@@ -9,7 +9,7 @@
 #include "lib/path.h"
 #include "overlay/update/view_cursor.h"
 #include "review/changes/content.h"
-#include "review/merge/move_check.h"
+#include "review/merge/dir_move_check.h"
 #include "review/merge/undo_files.h"
 
 static char *old_path_of(const struct step *move, const char *path)
@@ -42,12 +42,12 @@ static void list_pairs(const struct merge_plan *merge, const struct step *move,
 }
 
 /* Whether the entries that the merge neither carried nor wrote may go back with the directory. */
-static bool newcomers_can_go_back(const struct merge_plan *merge, struct move_check *check)
+static bool newcomers_can_go_back(const struct merge_plan *merge, struct dir_move_check *check)
 {
     AUTO_OWNED struct strvec paths = {0};
 
     vec_push(&paths, xstrdup(check->from));
-    if (move_list_beneath(merge->project_fd, &paths) < 0)
+    if (dir_move_list_beneath(merge->project_fd, &paths) < 0)
         return false;
     VEC_EACH (const char *, path, &paths) {
         if (step_find(&merge->carried, ACTION_CREATE, path) ||
@@ -57,7 +57,7 @@ static bool newcomers_can_go_back(const struct merge_plan *merge, struct move_ch
         AUTO_FREE char *old = path_rebase(path, check->from, check->to);
         const struct step *parent = step_find(&merge->steps, ACTION_CREATE, dir);
         if ((parent && !parent->moves_dir) || step_find(&merge->steps, ACTION_REMOVE, old) ||
-            !move_check_entry(check, path))
+            !dir_move_check_entry(check, path))
             return false;
     }
     return true;
@@ -68,7 +68,8 @@ static bool can_move_back(const struct undo *undo, const struct step *move,
 {
     const struct merge_plan *merge = &undo->merge;
     const struct review review = {.session = merge->session, .changeset = undo->changeset};
-    AUTO_MOVE_CHECK struct move_check check = {&review, .from = move->path, .to = move->temp_path};
+    AUTO_DIR_MOVE_CHECK struct dir_move_check check = {&review, .from = move->path,
+                                                       .to = move->temp_path};
     AUTO_FREE char *old_parent = path_dirname(move->temp_path);
     struct stat st;
 
@@ -82,7 +83,7 @@ static bool can_move_back(const struct undo *undo, const struct step *move,
         if (mode && (!S_ISDIR(mode) || (mode & S_IRWXU) != S_IRWXU))
             return false;
     }
-    return move_check_mount(&check) && newcomers_can_go_back(merge, &check);
+    return dir_move_check_mount(&check) && newcomers_can_go_back(merge, &check);
 }
 
 /* The session gets nothing back of a change without a step. */

@@ -7,7 +7,7 @@
 #include "git/ignore.h"
 #include "review/changes/sensitive/sensitive.h"
 
-struct move_check {
+struct dir_move_check {
     const struct review *review;
     const char *from;
     const char *to;
@@ -25,16 +25,16 @@ struct move_check {
 };
 
 /* Set the first three fields, and leave the rest as zeros. */
-#define AUTO_MOVE_CHECK AUTO(move_check_clear)
+#define AUTO_DIR_MOVE_CHECK AUTO(dir_move_check_clear)
 
 /* Whether both names are on one mount, which a rename cannot leave. */
-bool move_check_mount(const struct move_check *check);
+bool dir_move_check_mount(const struct dir_move_check *check);
 /*
  * Whether the entry at `path`, beneath `from`, would be no less hidden or ignored under its new
  * name, and not sensitive.
  */
-bool move_check_entry(struct move_check *check, const char *path);
-void move_check_clear(struct move_check *check);
+bool dir_move_check_entry(struct dir_move_check *check, const char *path);
+void dir_move_check_clear(struct dir_move_check *check);
 
 /* Appends all that is beneath those of `paths` that are directories in the project. */
-int move_list_beneath(int project_fd, struct strvec *paths);
+int dir_move_list_beneath(int project_fd, struct strvec *paths);

@@ -1,4 +1,4 @@
-#include "review/merge/move_check.h"
+#include "review/merge/dir_move_check.h"
 
 #include "git/tracked_files.h"
 #include "lib/alloc.h"
@@ -10,12 +10,12 @@
 
 #include <fcntl.h>
 
-static int project_fd_of(const struct move_check *check)
+static int project_fd_of(const struct dir_move_check *check)
 {
     return check->review->changeset->project_fd;
 }
 
-static char *find_existing_parent(const struct move_check *check)
+static char *find_existing_parent(const struct dir_move_check *check)
 {
     char *dir = xstrdup(check->to);
     struct stat st = {0};
@@ -43,7 +43,7 @@ static bool on_one_mount(int project_fd, const char *a, const char *b)
            left.stx_dev_minor == right.stx_dev_minor;
 }
 
-bool move_check_mount(const struct move_check *check)
+bool dir_move_check_mount(const struct dir_move_check *check)
 {
     AUTO_FREE char *old_parent = path_dirname(check->from);
     AUTO_FREE char *new_parent = find_existing_parent(check);
@@ -55,7 +55,7 @@ bool move_check_mount(const struct move_check *check)
 /* Reads a file of ignore rules as the project will have it. */
 static int read_after_move(void *context, const char *path, struct buf *out)
 {
-    const struct move_check *check = context;
+    const struct dir_move_check *check = context;
     const struct change *change = change_find(&check->review->changes, path);
     AUTO_FREE char *old =
         path_is_within(path, check->to) ? path_rebase(path, check->to, check->from) : NULL;
@@ -72,7 +72,7 @@ static int read_after_move(void *context, const char *path, struct buf *out)
     return 0;
 }
 
-static void load(struct move_check *check)
+static void load(struct dir_move_check *check)
 {
     static const int lists[] = {PATTERNS_HIDE, PATTERNS_HIDE_KEY, PATTERNS_SHOW};
     const struct review *review = check->review;
@@ -105,7 +105,8 @@ static bool is_in_dependencies(const char *path)
 }
 
 /* The view shows a file whose name git has committed, whatever is in it. */
-static bool stays_as_hidden(struct move_check *check, const char *old, const char *new, bool is_dir)
+static bool stays_as_hidden(struct dir_move_check *check, const char *old, const char *new,
+                            bool is_dir)
 {
     for (size_t i = 0; i < LENGTH(check->hiding); i++) {
         const struct patterns *patterns = &check->hiding[i];
@@ -117,7 +118,8 @@ static bool stays_as_hidden(struct move_check *check, const char *old, const cha
 }
 
 /* A symlink is not followed, so it counts as a directory with whatever a pattern names in it. */
-static bool is_sensitive(struct move_check *check, const char *path, mode_t mode, bool is_ignored)
+static bool is_sensitive(struct dir_move_check *check, const char *path, mode_t mode,
+                         bool is_ignored)
 {
     const struct change change = {
         .touched = &(struct touched_path){0},
@@ -130,7 +132,7 @@ static bool is_sensitive(struct move_check *check, const char *path, mode_t mode
            (S_ISLNK(mode) && sensitive_at_or_beneath(&check->sensitive, path));
 }
 
-bool move_check_entry(struct move_check *check, const char *path)
+bool dir_move_check_entry(struct dir_move_check *check, const char *path)
 {
     AUTO_FREE char *new = path_rebase(path, check->from, check->to);
     struct stat st;
@@ -148,7 +150,7 @@ bool move_check_entry(struct move_check *check, const char *path)
            !is_sensitive(check, new, st.st_mode, is_ignored);
 }
 
-void move_check_clear(struct move_check *check)
+void dir_move_check_clear(struct dir_move_check *check)
 {
     if (!check->is_loaded)
         return;
@@ -162,7 +164,7 @@ void move_check_clear(struct move_check *check)
     tracked_free(check->tracked);
 }
 
-int move_list_beneath(int project_fd, struct strvec *paths)
+int dir_move_list_beneath(int project_fd, struct strvec *paths)
 {
     VEC_EACH (const char *, path, paths) {
         AUTO_OWNED struct strvec names = {0};
