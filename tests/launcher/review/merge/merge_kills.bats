@@ -261,3 +261,22 @@ start_with_renamed_dirs() {
     inject_faults 17 kill merge --view "$VIEW"
     [[ -e to/new/.env ]]
 }
+
+@test "a session that is started after its merge of renamed folders was killed gets its view back" {
+    start_with_renamed_dirs
+    local view at step
+    view=$(tree_state "$VIEW")
+    step=$(quick_or_soak 19 1)
+    stop_session
+    for ((at = step; ; at += step)); do
+        run "$GYM_BUILD/tests/fault" kill "$at" gym merge
+        ((status == 137)) || break
+        start_session
+        gym list
+        wait_until assert_tree "$VIEW" "$view"
+        stop_session
+        [[ -e old ]] || gym undo
+        [[ -e old/.env && -e old/gone/a ]]
+    done
+    ((at > step))
+}
