@@ -166,6 +166,18 @@ int step_take(const struct step_site *site, struct step *step)
     return step_displaces(step) ? check_displaced(site, step) : 0;
 }
 
+/*
+ * A power cut can keep the removal of a directory, and lose that of a file in it. The file has then
+ * come back with the directory, and the temporary name has only its saved link.
+ */
+static int put_back(int project_fd, const struct step *step)
+{
+    struct stat_data entry = step->before;
+    int r = at_path_move(project_fd, step->temp_path, step->path);
+
+    return r == -EEXIST && refresh_stat_data(project_fd, step->path, &entry) == 0 ? 0 : r;
+}
+
 static int reverse_action(int project_fd, struct step *step)
 {
     if (step->moves_dir)
@@ -174,7 +186,7 @@ static int reverse_action(int project_fd, struct step *step)
     if (step->action == ACTION_MAKE_WRITABLE || step->action == ACTION_CHMOD)
         return set_mode(project_fd, step->path, step->before.mode, &step->after);
     if (step->action == ACTION_REMOVE)
-        return at_path_move(project_fd, step->temp_path, step->path);
+        return put_back(project_fd, step);
 
     /* A merged entry stays once the user has edited it, or put something in it. */
     struct stat st;

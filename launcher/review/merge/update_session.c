@@ -308,8 +308,8 @@ static int drop_merged(const struct merge_plan *plan)
         if (merged->change && merged->change->is_already_merged)
             continue;
         struct update_step step = update_of(merged);
-        step.is_unchanged =
-            plan->review && plan->review->is_final && !is_left_in_session(merged->change);
+        step.is_unchanged = merged->change && plan->review && plan->review->is_final &&
+                            !is_left_in_session(merged->change);
         if (!plan->no_undo && !merged->version_file) {
             vec_push(&names, undo_version_path(plan, merged_at));
             step.keep_as = names.items[names.count - 1];

@@ -237,7 +237,7 @@ start_half_merged() {
 # A running session that has renamed two folders, one of them with changes of every kind in it.
 start_with_renamed_dirs() {
     local name
-    for name in old/{same,edited,gone/a,sub/same,.env} plain/a; do put $name; done
+    for name in old/{same,edited,gone/a,sub/same,.env} plain/a; do put "$name"; done
     ln -s same old/link
     start_session
     agent 'mkdir to; mv old to/new; mv plain simple; cd to/new; echo more >>edited; rm -r gone
