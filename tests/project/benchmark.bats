@@ -34,6 +34,7 @@ verdicts() {
 
 @test "opencode does the same task with and without the sandbox" {
     only_as_user
+    only_in_soak
     need_opencode
     run -0 --separate-stderr bench agent
     assert_equal "$(verdicts)" 2

@@ -95,6 +95,7 @@ interface() {
 }
 
 @test "opencode 2's interface works on a ChatGPT login that is renewed outside, and resumes" {
+    only_in_soak
     interface 2
 }
 

@@ -11,7 +11,9 @@ declare -gA KEYS=([e2b]=E2B_API_KEY [sprites]=SPRITES_TOKEN [daytona]=DAYTONA_AP
 declare -gA CREATES=([e2b]='^POST /v2/sandboxes$' [sprites]='^POST /v1/sprites$'
     [daytona]='^POST (/api)?/sandbox$')
 
+# The other clouds differ only in their tables, which clouds.bats tests each time.
 setup() {
+    [[ $CLOUD == e2b ]] || only_in_soak
     common_setup
     need_fuse
     cloud_setup "$CLOUD"
@@ -19,7 +21,7 @@ setup() {
 }
 
 teardown() {
-    [[ ! -e $SCRATCH/tmux ]] || terminal_teardown
+    [[ ! -e ${SCRATCH-}/tmux ]] || terminal_teardown
     cloud_teardown
     common_teardown
 }
