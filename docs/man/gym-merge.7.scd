@@ -58,16 +58,18 @@ name. So it goes file by file if:
   project's side;
 - a file that the session does not know would become sensitive, be less hidden or ignored, or meet a
   file of the session's. A nested repository counts as such;
+- an ignored file would no longer be ignored, as when the session's .gitignore is not merged;
+- either name is in a nested repository or submodule, and an ignored or hidden file would go along;
 - the session has deleted an ignored file in it, and that deletion is not merged;
 - a directory in it is read-only or another user's, or the session has changed its mode;
 - the session has deleted or renamed the directory above it, or is pinned;
 - the new name exists in the project, or is on another mount.
 
 *gym undo* renames the directory back, with what you have since edited or added in it. If the old
-name exists again, or an added file could not go along by the rule above, the undo goes file by
-file. Files that the session does not know then stay under the new name. If you have deleted the
-directory, a file that only went along comes back unless git has it or it is under the *large*
-patterns. gym names those.
+name exists again, an added file could not go along by the rule above, or a hidden file would be
+uncovered, the undo goes file by file. Files that the session does not know then stay under the new
+name. If you have deleted or renamed the directory, a file that only went along comes back unless
+git has it or it is under the *large* patterns. gym names those.
 
 # WHEN YOU RENAMED A FILE
 

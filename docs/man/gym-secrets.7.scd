@@ -52,7 +52,8 @@ conflict rather than overwrite yours.
 If you had no such file and merge the agent's, the agent keeps seeing its own version, and never
 sees your edits of it. Its later edits can be merged until you edit the file yourself.
 
-If the agent renames or deletes a directory, the hidden files in it stay where they are.
+If the agent deletes a directory, the hidden files in it stay where they are. If it renames one, a
+merge takes them along, provided that they stay hidden: see *gym-merge*(7).
 
 # CREDENTIALS IN .GIT
 

@@ -99,6 +99,7 @@ struct change {
     /* Its other end, if the merge's rename of a whole directory takes the entry along. */
     struct change *carried_with;
     bool moves_dir;     /* it is the new end of that directory itself */
+    bool may_be_hidden; /* it is a carried file, which the view may hide under its new name */
     bool holds_changes; /* it is another change's parent */
     bool stays; /* a deleted directory in which the project has more than the session deleted */
     bool is_already_merged; /* the session made this change, and the project has the same */

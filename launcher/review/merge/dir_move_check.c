@@ -7,6 +7,7 @@
 #include "lib/path.h"
 #include "review/changes/content.h"
 #include "review/merge/at_path.h"
+#include "review/merge/step.h"
 
 #include <fcntl.h>
 
@@ -72,13 +73,29 @@ static int read_after_move(void *context, const char *path, struct buf *out)
     return 0;
 }
 
+static bool is_in_nested_repository(int project_fd, const char *path)
+{
+    AUTO_FREE char *dir = xstrdup(path);
+    struct stat st = {0};
+
+    while (!st.st_mode && path_pop(dir) && *dir) {
+        AUTO_FREE char *dot_git = path_join(dir, ".git");
+        project_stat(project_fd, dot_git, &st);
+    }
+    return st.st_mode;
+}
+
 static void load(struct dir_move_check *check)
 {
     static const int lists[] = {PATTERNS_HIDE, PATTERNS_HIDE_KEY, PATTERNS_SHOW};
     const struct review *review = check->review;
     const char *project = review->session->project;
 
+    if (check->is_loaded)
+        return;
     check->is_loaded = true;
+    check->in_nested_repository = is_in_nested_repository(project_fd_of(check), check->from) ||
+                                  is_in_nested_repository(project_fd_of(check), check->to);
     check->has_bad_settings = sensitive_init(&check->sensitive, review) < 0;
     strvec_push_copies(&check->sensitive.targets, &review->sensitive_targets);
     for (size_t i = 0; i < LENGTH(lists); i++)
@@ -104,16 +121,23 @@ static bool is_in_dependencies(const char *path)
     return false;
 }
 
-/* The view shows a file whose name git has committed, whatever is in it. */
-static bool stays_as_hidden(struct dir_move_check *check, const char *old, const char *new,
-                            bool is_dir)
+static bool patterns_agree(const struct dir_move_check *check, const char *old, const char *new,
+                           bool is_dir)
 {
     for (size_t i = 0; i < LENGTH(check->hiding); i++) {
         const struct patterns *patterns = &check->hiding[i];
         if (patterns_match(patterns, old, is_dir) != patterns_match(patterns, new, is_dir))
             return false;
     }
-    return (is_in_dependencies(old) || !is_in_dependencies(new)) &&
+    return true;
+}
+
+/* The view shows a file whose name git has committed, whatever is in it. */
+static bool stays_as_hidden(struct dir_move_check *check, const char *old, const char *new,
+                            bool is_dir)
+{
+    return patterns_agree(check, old, new, is_dir) &&
+           (is_in_dependencies(old) || !is_in_dependencies(new)) &&
            !tracked_has(check->tracked, path_relative(new, check->existing_parent));
 }
 
@@ -132,22 +156,54 @@ static bool is_sensitive(struct dir_move_check *check, const char *path, mode_t 
            (S_ISLNK(mode) && sensitive_at_or_beneath(&check->sensitive, path));
 }
 
+/* A nested repository goes by ignore rules of its own, which are not read here. */
+static bool stays_as_ignored(struct dir_move_check *check, const char *old, const char *new,
+                             bool is_dir)
+{
+    return !check->in_nested_repository && (ignore_match(&check->ignore_after, new, is_dir) > 0 ||
+                                            ignore_match(&check->ignore_before, old, is_dir) == 0);
+}
+
 bool dir_move_check_entry(struct dir_move_check *check, const char *path)
 {
     AUTO_FREE char *new = path_rebase(path, check->from, check->to);
     struct stat st;
 
-    if (!check->is_loaded)
-        load(check);
+    load(check);
     /* A nested repository has an index of its own, and may be tied to its place. */
     if (check->has_bad_settings || after_store(path) || after_store(new) ||
         project_stat(project_fd_of(check), path, &st) < 0)
         return false;
     bool is_dir = S_ISDIR(st.st_mode);
     bool is_ignored = ignore_match(&check->ignore_after, new, is_dir) > 0;
-    return (is_ignored || ignore_match(&check->ignore_before, path, is_dir) == 0) &&
+    return stays_as_ignored(check, path, new, is_dir) &&
            stays_as_hidden(check, path, new, is_dir) &&
            !is_sensitive(check, new, st.st_mode, is_ignored);
+}
+
+bool dir_move_check_ignored(struct dir_move_check *check, const char *path)
+{
+    AUTO_FREE char *new = path_rebase(path, check->from, check->to);
+
+    load(check);
+    return stays_as_ignored(check, path, new, false);
+}
+
+bool dir_move_check_return(struct dir_move_check *check, const char *path,
+                           const struct stat_data *carried)
+{
+    AUTO_FREE char *new = path_rebase(path, check->from, check->to);
+    struct stat st;
+
+    load(check);
+    if (project_stat(project_fd_of(check), path, &st) < 0)
+        return false;
+    bool is_dir = S_ISDIR(st.st_mode);
+    bool is_safe = is_same_entry(carried, &st) ? patterns_agree(check, path, new, is_dir)
+                                               : stays_as_hidden(check, path, new, is_dir);
+    AUTO_FREE char *old = xstrdup(path);
+    return is_safe ||
+           !changeset_hides(check->review->changeset, &(struct touched_path){.path = old});
 }
 
 void dir_move_check_clear(struct dir_move_check *check)

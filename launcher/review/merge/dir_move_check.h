@@ -15,6 +15,7 @@ struct dir_move_check {
     /* The rest is loaded for the first file. */
     bool is_loaded;
     bool has_bad_settings;
+    bool in_nested_repository; /* either name is */
     struct sensitive sensitive;
     struct patterns hiding[3];
     struct repository repository;
@@ -34,6 +35,14 @@ bool dir_move_check_mount(const struct dir_move_check *check);
  * name, and not sensitive.
  */
 bool dir_move_check_entry(struct dir_move_check *check, const char *path);
+/* The same for an ignored file that the session knows, and that the merge has not chosen. */
+bool dir_move_check_ignored(struct dir_move_check *check, const char *path);
+/*
+ * The same for an entry that an undo takes back to where it came from. `carried` is what the merge
+ * knew of it. Only what has been hidden since is held to the rule.
+ */
+bool dir_move_check_return(struct dir_move_check *check, const char *path,
+                           const struct stat_data *carried);
 void dir_move_check_clear(struct dir_move_check *check);
 
 /* Appends all that is beneath those of `paths` that are directories in the project. */

@@ -5,8 +5,10 @@
 #include "review/merge/merge_plan.h"
 
 #include "lib/alloc.h"
+#include "lib/file.h"
 #include "lib/path.h"
 #include "overlay/pin/pin.h"
+#include "overlay/secrets/secret_rules.h"
 #include "overlay/sqlite_files.h"
 #include "review/changes/content.h"
 #include "review/merge/dir_move_check.h"
@@ -150,7 +152,19 @@ static bool meets_session(const struct dir_move *move, const char *path)
     return changeset_find(changeset, new) || changeset_find(changeset, path);
 }
 
-static bool unknown_can_be_carried(struct dir_move *move)
+/* The review also counts as ignored what only a rule that is not being merged ignores. */
+static bool ignored_can_be_carried(const struct dir_move *move, struct dir_move_check *check)
+{
+    VEC_EACH (const struct change *, old, &move->old_ends) {
+        const struct change *new = move->new_ends.items[old_at];
+        if (new->selection != SELECT_MERGE && !S_ISDIR(new->mode) &&
+            !dir_move_check_ignored(check, old->path))
+            return false;
+    }
+    return true;
+}
+
+static bool unchosen_can_be_carried(struct dir_move *move)
 {
     const struct review *review = move->review;
     AUTO_DIR_MOVE_CHECK struct dir_move_check check = {review, .from = move->old->path,
@@ -167,7 +181,7 @@ static bool unknown_can_be_carried(struct dir_move *move)
         if (meets_session(move, path) || !dir_move_check_entry(&check, path))
             return false;
     }
-    return true;
+    return ignored_can_be_carried(move, &check);
 }
 
 /* `followed` has the changes that go to a name which the user has given. */
@@ -183,7 +197,7 @@ static bool is_possible(struct dir_move *move, const struct change_vec *followed
             path_is_within(change->moved_to, move->new->path))
             return false;
     }
-    return sort_out_all(move) && unknown_can_be_carried(move);
+    return sort_out_all(move) && unchosen_can_be_carried(move);
 }
 
 static void forget_kept_paths(struct review *review, const char *dir)
@@ -226,6 +240,30 @@ static void adopt(struct merge_plan *plan, const struct dir_move *move)
     forget_kept_paths(review, move->old->path);
 }
 
+/* A file that the view shows only because git has committed it is untracked under its new name. */
+static void find_files_to_be_hidden(const struct merge_plan *plan, const struct dir_move *move)
+{
+    const struct session *session = plan->session;
+    AUTO_SECRET_RULES struct secret_rules rules = {.credentials.lines =
+                                                       &session->patterns[PATTERNS_HIDE_CONTENT]};
+
+    if (!plan->review->is_final)
+        return;
+    patterns_add_all(&rules.hide, &session->patterns[PATTERNS_HIDE]);
+    patterns_add_all(&rules.hide_key, &session->patterns[PATTERNS_HIDE_KEY]);
+    VEC_EACH (struct change *, new, &move->new_ends) {
+        const struct change *old = new->carried_with;
+        AUTO_BUF struct buf text = {0};
+        if (S_ISDIR(new->mode))
+            continue;
+        bool is_unread = S_ISREG(new->mode) && old->project.st_size <= MAX_SEARCHED_SIZE &&
+                         secrecy_needs_contents(&rules, new->path) &&
+                         read_file(plan->project_fd, old->path, MAX_SEARCHED_SIZE, &text) < 0;
+        new->may_be_hidden =
+            is_unread || session->hide_ignored || is_secret_file(&rules, new->path, &text);
+    }
+}
+
 static bool is_in_moved_dir(const struct change *change)
 {
     while (change && !change->carried_with)
@@ -256,7 +294,9 @@ void merge_plan_find_dir_moves(struct merge_plan *plan)
         AUTO(dir_move_clear)
         struct dir_move move = {review, id_map_find(&deleted, new->touched->now.st_ino),
                                 .new = new};
-        if (move.old && !is_in_moved_dir(new) && is_possible(&move, &followed))
-            adopt(plan, &move);
+        if (!move.old || is_in_moved_dir(new) || !is_possible(&move, &followed))
+            continue;
+        adopt(plan, &move);
+        find_files_to_be_hidden(plan, &move);
     }
 }

@@ -41,8 +41,8 @@ static void list_pairs(const struct merge_plan *merge, const struct step *move,
     }
 }
 
-/* Whether the entries that the merge neither carried nor wrote may go back with the directory. */
-static bool newcomers_can_go_back(const struct merge_plan *merge, struct dir_move_check *check)
+/* Whether the entries that the merge did not write may go back with the directory. */
+static bool entries_can_go_back(const struct merge_plan *merge, struct dir_move_check *check)
 {
     AUTO_OWNED struct strvec paths = {0};
 
@@ -50,8 +50,10 @@ static bool newcomers_can_go_back(const struct merge_plan *merge, struct dir_mov
     if (dir_move_list_beneath(merge->project_fd, &paths) < 0)
         return false;
     VEC_EACH (const char *, path, &paths) {
-        if (step_find(&merge->carried, ACTION_CREATE, path) ||
-            step_find(&merge->steps, ACTION_CREATE, path))
+        const struct step *carried = step_find(&merge->carried, ACTION_CREATE, path);
+        if (carried && !dir_move_check_return(check, path, &carried->after))
+            return false;
+        if (carried || step_find(&merge->steps, ACTION_CREATE, path))
             continue;
         AUTO_FREE char *dir = path_dirname(path);
         AUTO_FREE char *old = path_rebase(path, check->from, check->to);
@@ -83,7 +85,7 @@ static bool can_move_back(const struct undo *undo, const struct step *move,
         if (mode && (!S_ISDIR(mode) || (mode & S_IRWXU) != S_IRWXU))
             return false;
     }
-    return dir_move_check_mount(&check) && newcomers_can_go_back(merge, &check);
+    return dir_move_check_mount(&check) && entries_can_go_back(merge, &check);
 }
 
 /* The session gets nothing back of a change without a step. */

@@ -82,10 +82,13 @@ static struct update_step update_of(const struct merged_change *merged)
     };
 }
 
-/* A running session needs its copy, or its view would lack the file for a moment. */
+/*
+ * A running session needs its copy, or its view would lack the file for a moment. Any session needs
+ * that of a file which it will not be shown in the project.
+ */
 static bool may_go_uncopied(const struct review *review, const struct change *change)
 {
-    return review->is_final && change && change->carried_with &&
+    return review->is_final && change && change->carried_with && !change->may_be_hidden &&
            change->selection == SELECT_MERGE && change->touched->data_in_lower;
 }
 

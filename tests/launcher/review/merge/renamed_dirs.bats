@@ -137,6 +137,62 @@ start_with_changes_inside() {
     assert_stays .env
 }
 
+@test "an ignored file stays if only a .gitignore that is not merged ignores its new name" {
+    put old/a
+    put .gitignore /old/out
+    git_init
+    put old/out/built
+    session 'mv old new; echo /new/out >.gitignore'
+    gym merge old new
+    [[ -e new/a && -e old/out/built && ! -e new/out ]]
+    gym undo
+    gym merge
+    [[ -e new/out/built && ! -e old ]]
+}
+
+@test "a hidden file is not moved to where a nested repository would track it" {
+    put inner/old/a
+    (cd inner && git_init)
+    put inner/.git/info/exclude /old/.env
+    put inner/old/.env secret
+    put old/a
+    put old/.env secret
+    put .gitignore /old/.env /inner/moved/.env
+    session 'mv old inner/moved; mv inner/old inner/new'
+    assert_stays .env
+    [[ -e inner/old/.env && -e inner/new/a && -e inner/moved/a ]]
+}
+
+@test "the session keeps a committed file that looks like a secret, also after an undo" {
+    put old/.npmrc
+    put old/fixture "token = ghp_$(printf 'aB3%.0s' {1..12})"
+    make_project
+    session 'mv old new'
+    gym merge
+    assert_moved new
+    session 'test -s new/.npmrc; test -s new/fixture'
+    gym undo
+    assert_tree . "$BEFORE"
+    session 'test -s new/.npmrc; test -s new/fixture'
+    gym merge
+    assert_moved new
+}
+
+@test "an undo does not uncover a file that was hidden since the merge" {
+    make_project
+    session 'mv old new'
+    gym merge
+    cp -p new/same "$SCRATCH/same"
+    put new/same "token = ghp_$(printf 'aB3%.0s' {1..12})"
+    run -1 gym undo
+    assert_contains "$output" new/same
+    cp -p "$SCRATCH/same" new/same
+    start_session work --hide /new/untracked
+    run -1 gym undo
+    assert_contains "$output" new/untracked
+    [[ ! -e old ]]
+}
+
 @test "a file that the session never saw is not moved to a sensitive place" {
     put old/a
     put old/workflows/private.yml
