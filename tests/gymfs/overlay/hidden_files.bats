@@ -142,7 +142,7 @@ write_key() {
     assert_equal "$output" KEY=
 }
 
-@test "hidden files stay where they are when their directory is renamed or deleted" {
+@test "hidden files go along with a renamed directory, and stay in a deleted one" {
     mkdir moved gone
     echo code | tee moved/a gone/b >/dev/null
     git_init
@@ -150,9 +150,10 @@ write_key() {
     gym run -q -- sh -c 'mv moved there && rm -r gone'
     run -0 gym merge
     assert_contains "$output" gone
-    assert_file moved/.env marker
+    assert_file there/.env marker
     assert_file gone/.env marker
-    assert_equal "$(ls -A there)" a
+    run -0 gym run -q -- ls -A there
+    assert_equal "$output" a
     assert_missing gone/b
 }
 
