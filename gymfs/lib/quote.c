@@ -159,3 +159,14 @@ void print_path_list(FILE *out, const char *heading, const struct strvec *paths)
         fprintf(out, "  %s\n", name);
     }
 }
+
+void quote_posix(struct buf *text, const char *word)
+{
+    buf_add_char(text, '\'');
+    for (const char *at = word; *at; at++) {
+        if (*at == '\'')
+            buf_add_string(text, "'\\'");
+        buf_add_char(text, *at);
+    }
+    buf_add_char(text, '\'');
+}

@@ -1,6 +1,7 @@
 /* Keeps names and contents text, wherever they are shown. The caller frees what is returned. */
 #pragma once
 
+#include "lib/buf.h"
 #include "lib/vec.h"
 
 #include <stddef.h>
@@ -18,6 +19,8 @@ char *quote_name(const char *name);
 char *quote_names(const struct strvec *names);
 /* One word of a command line that a person can paste into a shell. */
 char *quote_shell(const char *word);
+/* Appends one word for any POSIX shell. quote_shell() may write $'...', which only bash reads. */
+void quote_posix(struct buf *text, const char *word);
 /* A whole command line, each word as from quote_shell(). */
 char *quote_command(const struct strvec *command);
 /* Prints `heading`, and then each path, quoted and indented. An empty list prints nothing. */

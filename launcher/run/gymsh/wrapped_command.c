@@ -4,6 +4,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/process.h"
+#include "lib/quote.h"
 #include "run/remote/remote_command.h"
 #include "run/remote/remote_script.h"
 
@@ -29,7 +30,7 @@ static char *call_text(const char *gymsh, int command_fd, int directory_fd)
     struct buf call = {0};
 
     buf_add_string(&call, "{ ");
-    script_add_word(&call, gymsh);
+    quote_posix(&call, gymsh);
     if (directory_fd < 0)
         buf_printf(&call, " --wrapped %d; }", command_fd);
     else
@@ -53,7 +54,7 @@ int wrapped_command_prepare(const char *gymsh, const struct bash_command *comman
     AUTO_FREE char *call = call_text(gymsh, command_fd, directory_fd);
     buf_add_string(&text, command->before);
     if (command->is_word)
-        script_add_word(&text, call);
+        quote_posix(&text, call);
     else
         buf_add_string(&text, call);
     buf_add_string(&text, command->after);

@@ -6,6 +6,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
+#include "lib/quote.h"
 #include "lib/socket.h"
 #include "run/remote/stream_relay.h"
 #include "run/remote/transfer_client.h"
@@ -91,7 +92,7 @@ static void add_variable(struct buf *text, const char *name)
     if (!entry)
         return;
     buf_add_string(text, "export ");
-    script_add_word(text, entry);
+    quote_posix(text, entry);
     buf_add_char(text, '\n');
 }
 
@@ -103,7 +104,7 @@ static void add_surroundings(const struct remote_command *command, struct buf *t
 
     umask(mask);
     buf_add_string(text, outputs_are_one() ? "exec 2>&1\ndir=" : "dir=");
-    script_add_word(text, dir ?: "/");
+    quote_posix(text, dir ?: "/");
     buf_printf(text,
                "\numask %03o\n"
                "cd \"$dir\" 2>/dev/null || { mkdir -p \"$dir\" && cd \"$dir\"; } || exit %d\n",
@@ -201,7 +202,7 @@ static void add_words(struct buf *text, char *const *words)
 {
     for (; *words; words++) {
         buf_add_char(text, ' ');
-        script_add_word(text, *words);
+        quote_posix(text, *words);
     }
     buf_add_char(text, '\n');
 }
@@ -254,7 +255,7 @@ int remote_command_run_text(int dir_fd, const char *text, char **directory)
         buf_add_string(&lines, "'gym_note=$1 gym_text=$2; shift 2; eval \"$gym_text\"\n"
                                "{ gym_status=$?; pwd -P >|\"$gym_note\"; exit $gym_status; } "
                                "2>/dev/null' \"${shell##*/}\" \"$GYM_NOTE\" ");
-    script_add_word(&lines, text);
+    quote_posix(&lines, text);
     buf_add_char(&lines, '\n');
     return run(dir_fd, lines.data, false, directory);
 }

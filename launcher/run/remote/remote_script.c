@@ -127,14 +127,3 @@ void script_clear(struct remote_script *script)
     buf_clear(&script->output);
     *script = (struct remote_script)SCRIPT_INIT;
 }
-
-void script_add_word(struct buf *text, const char *word)
-{
-    buf_add_char(text, '\'');
-    for (const char *at = word; *at; at++) {
-        if (*at == '\'')
-            buf_add_string(text, "'\\'");
-        buf_add_char(text, *at);
-    }
-    buf_add_char(text, '\'');
-}

@@ -56,6 +56,3 @@ void script_clear(struct remote_script *script);
 
 /* For a caller that reads `fd` itself: takes a MSG_RESULT, and returns as script_wait() does. */
 int script_take_result(struct remote_script *script, const struct remote_msg *msg);
-
-/* Appends `word` in the quotes that every POSIX shell reads. */
-void script_add_word(struct buf *text, const char *word);

@@ -4,6 +4,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "lib/quote.h"
 #include "run/agent/generic/generic.h"
 
 #include <fcntl.h>
@@ -41,18 +42,6 @@ static void make_login_shell(struct sandbox_spec *spec, const char *shell)
     }
 }
 
-/* quote_shell() may write $'...', which only bash reads. */
-static void add_quoted(struct buf *script, const char *word)
-{
-    buf_add_string(script, " '");
-    for (const char *at = word; *at; at++) {
-        if (*at == '\'')
-            buf_add_string(script, "'\\'");
-        buf_add_char(script, *at);
-    }
-    buf_add_char(script, '\'');
-}
-
 /* `first_lines` name the interpreter. */
 static char *shell_script(const struct setup *setup, const char *first_lines)
 {
@@ -60,14 +49,17 @@ static char *shell_script(const struct setup *setup, const char *first_lines)
     struct buf script = {0};
 
     buf_printf(&script, "%s\nset --", first_lines);
-    add_quoted(&script, definition_value(setup->definition, "shell", "own") ?: "");
-    add_quoted(&script, definition_value(setup->definition, "shell", "command") ?: "");
+    buf_add_char(&script, ' ');
+    quote_posix(&script, definition_value(setup->definition, "shell", "own") ?: "");
+    buf_add_char(&script, ' ');
+    quote_posix(&script, definition_value(setup->definition, "shell", "command") ?: "");
     buf_add_string(&script, " \"$@\"\n");
     /* Without the marker, the call is the agent's own, whatever it holds. */
     if (marker)
         buf_printf(&script, "[ \"${%s}\" ] || { shift; set -- ^ \"$@\"; }\n", marker);
     buf_add_string(&script, "exec");
-    add_quoted(&script, json_string_at(setup->blanks, "gymsh"));
+    buf_add_char(&script, ' ');
+    quote_posix(&script, json_string_at(setup->blanks, "gymsh"));
     buf_add_string(&script, " --bash \"$@\"\n");
     return buf_take(&script);
 }

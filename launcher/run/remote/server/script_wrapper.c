@@ -1,6 +1,7 @@
 #include "run/remote/server/script_wrapper.h"
 
 #include "lib/alloc.h"
+#include "lib/quote.h"
 #include "lib/random.h"
 #include "run/remote/remote_script.h"
 
@@ -47,7 +48,7 @@ static void add_run_function(struct buf *text, const struct script_wrapper *wrap
     bool has_files = kind != WRAPPER_REPEATABLE;
 
     buf_printf(text, "token=%s; file=" FILES "/$token\nscript=", wrapper->token);
-    script_add_word(text, script);
+    quote_posix(text, script);
     buf_add_string(text, "\nmark() { printf '\\036%s%s\\036' \"$token\" \"$1\"; }\n"
                          "run() {\n"
                          "read -r pid rest </proc/self/stat\n");
@@ -103,7 +104,7 @@ char *wrapper_store_script(const struct script_wrapper *wrapper, const char *scr
      */
     buf_add_string(&stored, EXIT_IF_CLAIMED "trap : INT QUIT TSTP\nrun 3>&2 2>/dev/null\n");
     buf_add_string(&text, "printf %s ");
-    script_add_word(&text, stored.data);
+    quote_posix(&text, stored.data);
     buf_printf(&text, " >" FILES "/%s.sh", wrapper->token);
     return buf_take(&text);
 }

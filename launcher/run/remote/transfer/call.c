@@ -34,14 +34,14 @@ const char PUT_SCRIPT[] =
 void text_set(struct buf *text, const char *name, const char *value)
 {
     buf_printf(text, "%s=", name);
-    script_add_word(text, value);
+    quote_posix(text, value);
     buf_add_char(text, '\n');
 }
 
 void text_add_path(struct buf *text, const char *path)
 {
     buf_add_string(text, " ./");
-    script_add_word(text, path);
+    quote_posix(text, path);
 }
 
 void text_add_command(struct buf *text, const char *words, const struct strvec *paths,

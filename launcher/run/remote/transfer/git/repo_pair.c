@@ -5,6 +5,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
+#include "lib/quote.h"
 #include "lib/str.h"
 #include "run/remote/transfer/files/digest.h"
 
@@ -153,7 +154,7 @@ int repo_ask(const struct repo_pair *pair, const char *const *args, const struct
 void text_add_call(struct buf *text, const char *const *words)
 {
     for (; *words; words++) {
-        script_add_word(text, *words);
+        quote_posix(text, *words);
         buf_add_char(text, words[1] ? ' ' : '\n');
     }
 }
